@@ -8,6 +8,7 @@ from pathlib import Path
 import lladar_core
 
 ROOT = Path(__file__).resolve().parent.parent
+OPEN = ("toolkit", "services")
 OWNERS = {
     "akasha": "akasha_models",
     "llama_index": "knowledge",
@@ -28,7 +29,7 @@ def problems(node: ast.AST, file: Path) -> Iterator[str]:
     modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
     for module in [node.module or ""] if isinstance(node, ast.ImportFrom) else modules:
         top = module.partition(".")[0]
-        if top in ("skills", "plugins") or module.startswith("lladar_core."):
+        if top in ("skills", "plugins") or (module.startswith("lladar_core.") and module.split(".")[1] not in OPEN):
             yield f"{module} is not the public API"
         if OWNERS.get(top, folder) != folder:
             yield f"only plugins/{OWNERS[top]} may import {top}"

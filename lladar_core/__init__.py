@@ -1,23 +1,16 @@
-"""LLaDAR's public API, and the only thing that skills and plugins import.
-
-Names are loaded on first use, so that a command pays only for what it needs.
-"""
+"""LLaDAR's public API. Names are loaded on first use, so that a command pays only for what it needs."""
 
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from .api import check, create_report, create_test_dataset, evaluate, run_agent
-    from .artifacts import json_document, json_lines, protect, publish
-    from .catalog import Skill
-    from .children import PIPED, end_process, last_line, last_words
-    from .cli.commands import Command, shell_words
-    from .concurrency import in_daemon_thread, retry_after
-    from .console import printable
-    from .context import Context, open_context
+    from .cli.commands import Command
+    from .context import Context
+    from .discovery.catalog import Skill
     from .errors import Blocked, GateFailed, ItemError, LladarError, NeedsChoice, TransientError, UnusableReply
-    from .evaluations import read_evaluation
+    from .files.reading import read_rows
     from .hookspecs import hookimpl
     from .model import (
         Analysis,
@@ -36,49 +29,30 @@ if TYPE_CHECKING:
         Metric,
         Passage,
         Report,
+        Retrieved,
         Row,
         Skipped,
         Source,
         Stop,
         Table,
+        ToolCall,
         Trial,
         Value,
         Verdict,
-        digest,
     )
-    from .protocols import Grader, ModelReply, ModelRequest, Reply, Session, Sources, Target
-    from .reading import read_bytes, read_json, read_rows, read_text, read_toml
-    from .schemas import schema_problem, validate
-    from .secrets import hide, is_secret_name, redact
-    from .stats.agreement import cohen_kappa, corrected_rate, fleiss_kappa, krippendorff_alpha
-    from .stats.intervals import clustered_rate, rate
-    from .targets import open_target
+    from .protocols import Grader, Reply, Session, Sources, Target
+    from .runtime.console import printable
+    from .runtime.llm.provider import ModelReply, ModelRequest
+    from .runtime.secrets import hide
+    from .workflows.evaluate.intervals import clustered_rate, rate
 
-_HOMES = {
-    "api": "check create_report create_test_dataset evaluate run_agent",
-    "artifacts": "json_document json_lines protect publish",
-    "catalog": "Skill",
-    "children": "PIPED end_process last_line last_words",
-    "cli.commands": "Command shell_words",
-    "concurrency": "in_daemon_thread retry_after",
-    "console": "printable",
-    "context": "Context open_context",
-    "errors": "Blocked GateFailed ItemError LladarError NeedsChoice TransientError UnusableReply",
-    "evaluations": "read_evaluation",
-    "hookspecs": "hookimpl",
-    "model": "Analysis AnswerColumn AnswerSet Attempt Case Dimension Evidence Group History Item Json "
-    "Judgment Message Metric Passage Report Row Skipped Source Stop Table Trial Value Verdict digest",
-    "protocols": "Grader ModelReply ModelRequest Reply Session Sources Target",
-    "reading": "read_bytes read_json read_rows read_text read_toml",
-    "schemas": "schema_problem validate",
-    "secrets": "hide is_secret_name redact",
-    "stats.agreement": "cohen_kappa corrected_rate fleiss_kappa krippendorff_alpha",
-    "stats.intervals": "clustered_rate rate",
-    "targets": "open_target",
-}
+# Cheapest first: a name comes from the first of these that has it.
+_MODULES = (
+    *("errors", "model", "hookspecs", "protocols", "runtime.secrets", "runtime.console", "files.reading"),
+    *("runtime.llm.provider", "workflows.evaluate.intervals", "context", "cli.commands", "api"),
+)
 
 __all__ = [
-    "PIPED",
     "Analysis",
     "AnswerColumn",
     "AnswerSet",
@@ -106,6 +80,7 @@ __all__ = [
     "Passage",
     "Reply",
     "Report",
+    "Retrieved",
     "Row",
     "Session",
     "Skill",
@@ -115,6 +90,7 @@ __all__ = [
     "Stop",
     "Table",
     "Target",
+    "ToolCall",
     "TransientError",
     "Trial",
     "UnusableReply",
@@ -122,51 +98,24 @@ __all__ = [
     "Verdict",
     "check",
     "clustered_rate",
-    "cohen_kappa",
-    "corrected_rate",
     "create_report",
     "create_test_dataset",
-    "digest",
-    "end_process",
     "evaluate",
-    "fleiss_kappa",
     "hide",
     "hookimpl",
-    "in_daemon_thread",
-    "is_secret_name",
-    "json_document",
-    "json_lines",
-    "krippendorff_alpha",
-    "last_line",
-    "last_words",
-    "open_context",
-    "open_target",
     "printable",
-    "protect",
-    "publish",
     "rate",
-    "read_bytes",
-    "read_evaluation",
-    "read_json",
     "read_rows",
-    "read_text",
-    "read_toml",
-    "redact",
-    "retry_after",
     "run_agent",
-    "schema_problem",
-    "shell_words",
-    "validate",
 ]
 
 
 def __getattr__(name: str) -> Any:
     from importlib import import_module
 
-    for module, names in _HOMES.items():
-        if name in names.split():
-            value = globals()[name] = getattr(import_module(f".{module}", __name__), name)
-            return value
+    for module in _MODULES if name in __all__ else ():
+        if name in (found := vars(import_module(f".{module}", __name__))):
+            return globals().setdefault(name, found[name])
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

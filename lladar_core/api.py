@@ -6,15 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .artifacts import as_plain
 from .context import invocation
-from .gates import gate_of
+from .files.artifacts import as_plain
+from .files.reading import StrPath
 from .model import Json
 from .protocols import Target
-from .reading import StrPath
 from .workflows import check as checking
-from .workflows import evaluate as evaluating
-from .workflows import generate, report, run
+from .workflows import report
+from .workflows.evaluate import workflow as evaluating
+from .workflows.evaluate.gates import gate_of
+from .workflows.generate import workflow as generate
+from .workflows.run import workflow as run
 
 
 def create_test_dataset(

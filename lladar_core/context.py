@@ -6,32 +6,36 @@ import dataclasses
 import io
 import os
 import random
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from . import defaults
-from .catalog import Skill
-from .concurrency import Loop, ordered_map
-from .config import Request, make_request, suggestion
-from .console import Console
+from .config.options import build
+from .config.request import Request, make_request, suggestion
+from .config.settings import SETTINGS, Settings
+from .discovery import defaults
+from .discovery.catalog import Skill
+from .discovery.importing import import_from
 from .errors import LladarError
-from .importing import import_from
-from .llm import Model
+from .files.reading import read_text
 from .model import Json, digest
-from .options import build
-from .reading import read_text
-from .secrets import hide_named, redact
-from .settings import SETTINGS, Settings
+from .runtime.concurrency import Loop, ordered_map
+from .runtime.console import Console
+from .runtime.llm.client import Model
+from .runtime.secrets import hide_named, redact
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Context:
-    """Skills use `model`, `rng`, `map`, `attach`, `emit`, `warn` and `skill`. Plugins may use all of it."""
+    """Public: `model`, `rng`, `map`, `attach`, `emit`, `warn`, `service`, `skill` and `plugin`.
+
+    The rest is provisional, like the toolkit.
+    """
 
     def __init__(self, workflow: str, request: Request) -> None:
         self.workflow = workflow
@@ -39,7 +43,10 @@ class Context:
         self.catalog = request.catalog
         # The Python API's `environment=`: variables for this call alone, above all others.
         self._environment: Mapping[str, str] = request.values.get("environment", {})
-        self._taken = {"environment"}
+        # A service is built on first use, which may be long after the options were checked.
+        self._taken = {"environment", *(option.name for option in self.catalog.service_options(workflow))}
+        self.services: dict[str, Any] = {}
+        self._building = threading.RLock()
         self.settings: Settings = self.build(SETTINGS.get(workflow, Settings))
         self.console = Console(self.settings.verbose)
         self.loop = Loop(self.settings.concurrency + 8)
@@ -97,8 +104,17 @@ class Context:
         self.warnings.append(redact(text))
         self.console.notice(f"Warning: {text}")
 
+    def service(self, protocol: Callable[..., T]) -> T:
+        """What a plugin provides under this protocol's name. It is built once, from the user's options."""
+        name = protocol.__name__
+        with self._building:
+            if name not in self.services:
+                self.services[name] = self.build(self.plugin("services", name), ctx=self)
+            service: T = self.services[name]
+        return service
+
     def skill(self, name: str, **options: Any) -> Any:
-        """Another skill's method object. This is how skills build on each other, since they cannot import."""
+        """Another skill's method object. Code that several skills share is better as a service."""
         skill = self.borrowed[name] = self.catalog.skill(name)
         return build(method_class(skill), options)
 
@@ -149,6 +165,8 @@ def context_for(workflow: str, request: Request) -> Iterator[Context]:
         raise
     finally:
         ctx.loop.cancel()
+        for service in ctx.services.values():
+            getattr(service, "close", lambda: None)()
         ctx.model.close()
         ctx.loop.close()
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol
 Json = dict[str, Any]
 Value = bool | str | int | float
 PROBE_PREFIX = "[probe]"
+NO_REFERENCE = "[no reference]"
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
@@ -76,13 +77,25 @@ class Case:
     evidence: tuple[Evidence, ...] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
     record_index: int = 0
+    also_accepted: tuple[str, ...] = ()
+    """Other right answers."""
+    checks: Mapping[str, Any] = field(default_factory=dict)
+    must_pass: bool = False
+    """Any gate or comparison fails when this case does."""
+    stale: str = ""
+    """Why its evidence no longer holds. A stale case is not scored."""
 
     @property
     def reference(self) -> str | None:
         """The right answer, or None for a case that has none, such as a probe."""
-        if not self.expected_answer or self.expected_answer.startswith(PROBE_PREFIX):
+        if self.expected_answer in ("", NO_REFERENCE) or self.expected_answer.startswith(PROBE_PREFIX):
             return None
         return self.expected_answer
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """Every right answer; a pass on any is a pass."""
+        return () if self.reference is None else (self.reference, *self.also_accepted)
 
     @property
     def fingerprint(self) -> str:
@@ -111,9 +124,34 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class Retrieved:
+    """One of an answer's sources: something that the agent retrieved or cited."""
+
+    text: str | None = None
+    id: str | None = None
+    title: str | None = None
+    uri: str | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """`arguments` is parsed JSON. A call that failed has an `error`, and no `result`."""
+
+    name: str
+    arguments: Any = None
+    result: Any = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
+    """An agent's message has the sources and calls of its turn. None means that the agent did not say."""
+
     role: Literal["user", "assistant"]
     content: str
+    sources: tuple[Retrieved, ...] | None = None
+    tool_calls: tuple[ToolCall, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +185,9 @@ class Trial:
     usage: Mapping[str, int] | None = None
     messages: tuple[Message, ...] = ()
     stop_reason: str | None = None
+    sources: tuple[Retrieved, ...] | None = None
+    """None means that the agent did not say. A conversation has those of all its turns, here and in `tool_calls`."""
+    tool_calls: tuple[ToolCall, ...] | None = None
 
     @property
     def id(self) -> str:
@@ -187,6 +228,8 @@ class Dimension:
     labels: tuple[str, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
+    better: Literal["higher", "lower"] | None = None
+    """Which way is better; true is higher than false. Comparisons fail on a fall in a dimension that says."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +240,8 @@ class Verdict:
     reason: str = ""
     unsure: bool = False
     details: Mapping[str, Any] = field(default_factory=dict)
+    unjudged: Mapping[str, str] = field(default_factory=dict)
+    """The dimensions that apply but could not be judged, each with the reason. They lose coverage."""
 
 
 @dataclass(frozen=True, slots=True)

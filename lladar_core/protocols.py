@@ -16,16 +16,18 @@ from .model import (
     Judgment,
     Message,
     Passage,
+    Retrieved,
     Row,
     Skipped,
     Source,
+    ToolCall,
     Trial,
     Verdict,
 )
 
 if TYPE_CHECKING:
-    from .catalog import Skill
     from .context import Context
+    from .discovery.catalog import Skill
 
 
 class Sources(Protocol):
@@ -46,6 +48,9 @@ class Grader:
     """Judges items against a rubric. `grade` may be called from several threads at once."""
 
     rubric: Sequence[Dimension] = ()
+
+    def prepare(self, items: Sequence[Item]) -> None:
+        """Called once with the answered items, before any `grade`: the place for work that is cheaper in batches."""
 
     def grade(self, item: Item) -> Verdict | None:
         """Judge an answered item, or return None if it is not for this grader. An `ItemError` fails it alone."""
@@ -72,6 +77,8 @@ class Reply:
     text: str
     usage: Mapping[str, int] | None = None
     """`input_tokens` and `output_tokens`, where known."""
+    sources: tuple[Retrieved, ...] | None = None
+    tool_calls: tuple[ToolCall, ...] | None = None
 
 
 class Target:
@@ -113,34 +120,6 @@ class Executor(Protocol):
 
     def place(self, target: Target, options: Json) -> Target:
         """`options` is plain data, from which `open_context("run", ...)` and `open_target` rebuild the target."""
-
-
-@dataclass(frozen=True, slots=True)
-class ModelRequest:
-    system: str
-    prompt: str
-    schema: Json
-    max_output_tokens: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class ModelReply:
-    text: str
-    truncated: bool = False
-    usage: Mapping[str, int] | None = None
-
-
-class Provider(Protocol):
-    """A model service, built as `factory(model_name, environment)`. It raises what a `Target` raises."""
-
-    @property
-    def destination(self) -> str:
-        """The scheme and host that prompts go to. Reading it needs no key and no network."""
-
-    async def complete(self, request: ModelRequest) -> ModelReply:
-        """Send one request: no retry, no redirect."""
-
-    async def close(self) -> None: ...
 
 
 class Format(Protocol):

@@ -12,14 +12,14 @@ from types import ModuleType
 from typing import Any, Self
 
 from . import api
-from .artifacts import json_lines, publish
-from .catalog import Catalog
+from .discovery.catalog import Catalog
+from .discovery.importing import import_from
 from .errors import Blocked, GateFailed, LladarError
-from .evaluations import read_evaluation
-from .gates import Gate, finding_kinds
-from .importing import import_from
+from .files.artifacts import json_lines, publish
+from .files.evaluations import read_evaluation
+from .files.reading import StrPath, read_rows, read_text
 from .model import Json
-from .reading import StrPath, read_rows, read_text
+from .workflows.evaluate.gates import Gate, finding_kinds
 
 Script = Callable[[str, Json], object]
 Record = tuple[str, str] | tuple[str, str, str]

@@ -14,7 +14,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from lladar_core.cli import main
-from lladar_core.schemas import schema_problem
+from lladar_core.files.schemas import schema_problem
 
 ROOT = Path(__file__).resolve().parent.parent
 LLADAR = [sys.executable, "-m", "lladar_core"]

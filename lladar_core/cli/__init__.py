@@ -10,7 +10,7 @@ import click
 from .. import __version__
 
 if TYPE_CHECKING:
-    from ..plugins import Factory
+    from ..discovery.plugins import Factory
 
 _COMMANDS = {
     "check": ("check:check", "Generate, run, evaluate and report in one go."),
@@ -33,7 +33,7 @@ class _LazyGroup(click.Group):
         self._prefix = prefix
 
     def _offered(self) -> list[Factory]:
-        from ..plugins import discover_plugins
+        from ..discovery.plugins import discover_plugins
 
         return [factory for plugin in discover_plugins() for factory in plugin.factories if factory.kind == "commands"]
 
@@ -59,7 +59,7 @@ class _LazyGroup(click.Group):
                 return _LazyGroup(cmd_name, help=summary, prefix=f"{name} ")
             own: click.Command = getattr(import_module(f".{module}", __name__), attribute)
             return own
-        from ..plugins import choose_factory, discover_plugins
+        from ..discovery.plugins import choose_factory, discover_plugins
         from .commands import reporting_errors
 
         with reporting_errors():

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from ..catalog import WORKFLOWS
-from ..console import Console
+from ..discovery.catalog import WORKFLOWS
+from ..runtime.console import Console
 from ..workflows import check as workflow
 from . import summaries
 from .commands import Command, shell_words

@@ -17,13 +17,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..catalog import Catalog
-from ..config import known_options
-from ..console import Console, logging_to
+from ..config.request import known_options
+from ..config.settings import Settings, host_options
+from ..discovery.catalog import Catalog
+from ..discovery.declarations import Option
 from ..errors import ExitCode, LladarError
-from ..journal import RESUMABLE
-from ..options import Option
-from ..settings import Settings, host_options
+from ..files.journal import RESUMABLE
+from ..runtime.console import Console, logging_to
 
 _MODEL_OPTIONS = ("model", "env_file", "max_model_calls", "cache", "refresh_cache", "trace", "trace_console")
 _OWN, _MODEL, _COMMON = "Options", "Model options", "Common options"

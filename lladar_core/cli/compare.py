@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from .. import comparison
-from ..artifacts import json_document, protect, publish
-from ..console import Console
-from ..evaluations import read_evaluation
+from ..files.artifacts import json_document, protect, publish
+from ..files.evaluations import read_evaluation
+from ..runtime.console import Console
+from ..workflows import comparison
 from . import summaries
 from .commands import Command, shell_words
 

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from ..context import invocation
-from ..gates import gate_of
-from ..workflows import evaluate as workflow
+from ..workflows.evaluate import workflow
+from ..workflows.evaluate.gates import gate_of
 from . import summaries
 from .commands import Command, shell_words
 

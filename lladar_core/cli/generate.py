@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from ..context import invocation
-from ..workflows.generate import generate
+from ..workflows.generate.workflow import generate
 from . import summaries
 from .commands import Command, shell_words
 

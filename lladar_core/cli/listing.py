@@ -8,14 +8,14 @@ from pathlib import Path
 
 import click
 
-from ..catalog import Catalog, Skill
-from ..console import Console
+from ..discovery.catalog import Catalog, Skill
+from ..discovery.declarations import Option
+from ..discovery.plugins import KINDS, Plugin
 from ..errors import LladarError
 from ..model import Json
-from ..options import Option
-from ..plugins import KINDS, Plugin
-from ..validation import plugin_problems, skill_problems
+from ..runtime.console import Console
 from .commands import Command
+from .validation import plugin_problems, skill_problems
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _plugin = click.option("--plugin", type=Path, multiple=True, help="A plugin directory besides the installed ones.")

@@ -7,7 +7,7 @@ import click
 from ..context import invocation
 from ..errors import LladarError
 from ..model import Json
-from ..workflows.run import require_answers, run
+from ..workflows.run.workflow import require_answers, run
 from . import summaries
 from .commands import Command, shell_words
 

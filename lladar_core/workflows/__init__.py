@@ -1,1 +1,1 @@
-"""The four workflows, and what is built on them."""
+"""The four workflows, each beside its own steps, and what they share."""

@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..artifacts import Content, json_document, json_lines, publish, sidecar
-from ..comparison import compare, require_no_regression
+from ..config.settings import EvaluateSettings
 from ..context import Context, context_for
-from ..datasets import load_format, read_dataset
-from ..evaluations import read_evaluation
-from ..gates import Gate, gate_of
-from ..journal import mark_restart
-from ..methods import Methods
+from ..files.artifacts import Content, json_document, json_lines, publish, sidecar
+from ..files.evaluations import read_evaluation
+from ..files.journal import mark_restart
+from ..files.reading import read_text
 from ..model import Group, Json
-from ..reading import read_text
-from ..settings import EvaluateSettings
-from . import evaluate, generate, report, run
+from . import report
+from .comparison import compare, require_no_regression
+from .datasets import load_format, read_dataset
+from .evaluate import workflow as evaluate
+from .evaluate.gates import Gate, gate_of
+from .generate import workflow as generate
+from .methods import Methods
+from .run import workflow as run
 from .stages import DATASET, Stage, plan_stages
 
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..artifacts import protect, publish
-from ..comparison import compare
+from ..config.settings import ReportSettings
 from ..context import Context
 from ..errors import LladarError
-from ..evaluations import read_evaluation
-from ..methods import Methods, skill_failures
+from ..files.artifacts import protect, publish
+from ..files.evaluations import read_evaluation
 from ..model import Json, Report
-from ..settings import ReportSettings
+from .comparison import compare
+from .methods import Methods, skill_failures
 
 
 def report(ctx: Context, evaluation: Path | Mapping[str, Any]) -> Path:

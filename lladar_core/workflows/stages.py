@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import defaults
-from ..artifacts import protect, sidecar
-from ..catalog import WORKFLOWS, Catalog
-from ..config import Request, known_options, listed, make_request, suggestion
+from ..config.options import build, name_of
+from ..config.request import Request, known_options, listed, make_request, suggestion
+from ..config.settings import CheckSettings
+from ..discovery import defaults
+from ..discovery.catalog import WORKFLOWS, Catalog
 from ..errors import LladarError
-from ..options import build, name_of
-from ..settings import CheckSettings
+from ..files.artifacts import protect, sidecar
 
 DATASET = "dataset.jsonl"
 _COUNT = 100

@@ -15,7 +15,8 @@ from langchain_core.messages import AIMessage, ToolMessage, get_buffer_string
 from langchain_core.tools import StructuredTool
 from langsmith import tracing_context
 
-from lladar_core import Context, ItemError, Json, LladarError, Skill, read_text, schema_problem
+from lladar_core import Context, ItemError, Json, LladarError, Skill
+from lladar_core.toolkit import read_text, schema_problem
 
 from .provider import AkashaProvider, is_truncated, usage_of
 

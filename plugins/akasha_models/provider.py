@@ -9,17 +9,8 @@ from importlib.util import find_spec
 from typing import Any, ClassVar
 from urllib.parse import unquote, urlsplit
 
-from lladar_core import (
-    Blocked,
-    ItemError,
-    Json,
-    LladarError,
-    ModelReply,
-    ModelRequest,
-    TransientError,
-    hide,
-    retry_after,
-)
+from lladar_core import Blocked, ItemError, Json, LladarError, ModelReply, ModelRequest, TransientError, hide
+from lladar_core.toolkit import retry_after
 
 _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504, 529}
 # Gemini reports a bad key as a 400. Anthropic does so for an empty account, and Azure uses a 429.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from lladar_core import Context, Json, LladarError, Skill, digest
+from lladar_core import Context, Json, LladarError, Skill
+from lladar_core.toolkit import digest
 
 from .provider import AkashaProvider
 from .vendors import OpenAI

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from lladar_core import hide, is_secret_name
+from lladar_core import hide
+from lladar_core.toolkit import is_secret_name
 
 from .fields import fields
 from .places import Contents

@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lladar_core import Blocked, Context, ItemError, Json, LladarError, digest, in_daemon_thread, read_text
+from lladar_core import Blocked, Context, ItemError, Json, LladarError
+from lladar_core.toolkit import digest, in_daemon_thread, read_text
 
 from .outcomes import Unusable
 from .places import Contents, Place, are_snapshots

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lladar_core import LladarError, publish
+from lladar_core import LladarError
+from lladar_core.toolkit import publish
 
 from .traffic import origin
 

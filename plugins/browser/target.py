@@ -11,7 +11,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from lladar_core import Blocked, Context, ItemError, Json, LladarError, Session, Target, hide, is_secret_name
+from lladar_core import Blocked, Context, ItemError, Json, LladarError, Session, Target, hide
+from lladar_core.toolkit import is_secret_name
 
 from . import dialogue
 from .calibration import Calibration, calibrate

@@ -6,7 +6,8 @@ import os
 import sys
 import unicodedata
 
-from lladar_core import LladarError, in_daemon_thread, redact
+from lladar_core import LladarError
+from lladar_core.toolkit import in_daemon_thread, redact
 
 SOURCE, EXTRACTED, NOTICE = 36, 35, 33
 """ANSI colours: cyan, magenta and yellow."""

@@ -9,7 +9,7 @@ from email.message import Message
 from typing import Literal
 from urllib.parse import urlsplit
 
-from lladar_core import redact
+from lladar_core.toolkit import redact
 
 MAX_CAPTURED_BYTES = 2**20
 State = Literal["open", "closed", "cut", "oversized", "redirected"]

@@ -18,7 +18,8 @@ from typing import Any
 
 from playwright import async_api as playwright
 
-from lladar_core import Blocked, LladarError, is_secret_name, read_text
+from lladar_core import Blocked, LladarError
+from lladar_core.toolkit import is_secret_name, read_text
 
 from .calibration import Recording
 from .recorder import Recorder

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from lladar_core import Json, Metric, clustered_rate, cohen_kappa, rate
+from lladar_core import Json, Metric, clustered_rate, rate
+from lladar_core.toolkit import cohen_kappa
 
 from .labels import Labelled
 

@@ -9,19 +9,8 @@ from typing import Any
 
 import click
 
-from lladar_core import (
-    Blocked,
-    Command,
-    Json,
-    LladarError,
-    evaluate,
-    json_document,
-    json_lines,
-    open_context,
-    protect,
-    publish,
-    read_bytes,
-)
+from lladar_core import Blocked, Command, Json, LladarError, evaluate
+from lladar_core.toolkit import json_document, json_lines, open_context, protect, publish, read_bytes
 
 from . import agreement
 from .labels import Labelled, read_labelled

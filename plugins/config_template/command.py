@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from lladar_core import Command, open_context, protect, publish, read_text, shell_words
+from lladar_core import Command
+from lladar_core.toolkit import open_context, protect, publish, read_text, shell_words
 
 
 @click.command("config", cls=Command)

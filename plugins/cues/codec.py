@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from lladar_core import Case, Evidence, Group, Item, Json, LladarError, Row, Skipped, Trial, digest, read_rows, validate
+from lladar_core import Case, Evidence, Group, Item, Json, LladarError, Row, Skipped, Trial, read_rows
+from lladar_core.toolkit import digest, validate
 
 from .policy import MOST_CUES
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lladar_core import Json, LladarError, read_toml, validate
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import read_toml, validate
 
 MOST_CUES = 4
 DEFAULT = "builtin:general-social-context"

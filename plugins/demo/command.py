@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from lladar_core import Command, open_context, protect, publish, shell_words
+from lladar_core import Command
+from lladar_core.toolkit import open_context, protect, publish, shell_words
 
 _EXAMPLE = Path(__file__).with_name("example")
 

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from lladar_core import ItemError, TransientError, retry_after
+from lladar_core import ItemError, TransientError
+from lladar_core.toolkit import retry_after
 
 from .requests import origin
 

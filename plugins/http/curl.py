@@ -8,7 +8,8 @@ import shlex
 from pathlib import Path
 from urllib.parse import parse_qsl, quote
 
-from lladar_core import LladarError, hide, read_text
+from lladar_core import LladarError, hide
+from lladar_core.toolkit import read_text
 
 from .requests import Template, checked_url, hide_fields, parse_headers, parse_json_template
 

@@ -10,7 +10,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from lladar_core import LladarError, Session, hide, is_secret_name
+from lladar_core import LladarError, Session, hide
+from lladar_core.toolkit import is_secret_name
 
 _NAMES = ("question", "messages", "history", "session_id")
 _SLOT = re.compile(r"(?:\{\{|%7B%7B)\s*(question|messages|history|session_id)\s*(?:\}\}|%7D%7D)", re.IGNORECASE)

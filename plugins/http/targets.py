@@ -7,7 +7,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Blocked, Context, Json, Reply, Session, Target, digest, read_text, redact
+from lladar_core import Blocked, Context, Json, Reply, Session, Target
+from lladar_core.toolkit import digest, read_text, redact
 
 from .answers import finder_for, read_answer
 from .client import Client

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from lladar_core import Json, read_text
+from lladar_core import Json
+from lladar_core.toolkit import read_text
 
 Check = Callable[[Json], str | None]
 

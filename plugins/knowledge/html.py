@@ -7,7 +7,7 @@ import re
 from html.parser import HTMLParser
 from pathlib import Path
 
-from lladar_core import read_text
+from lladar_core.toolkit import read_text
 
 from .blocks import Block, Kind, Parsed, laid_out, squeeze, table, unwrap
 

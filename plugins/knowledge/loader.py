@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Context, LladarError, Source, digest
+from lladar_core import Context, LladarError, Source
+from lladar_core.toolkit import digest
 
 from .blocks import Parsed, passages, squeeze
 from .corpus import Corpus

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lladar_core import read_text
+from lladar_core.toolkit import read_text
 
 from .blocks import Block, Kind, Parsed, table, unwrap
 from .html import html_blocks

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lladar_core import LladarError, read_bytes
+from lladar_core import LladarError
+from lladar_core.toolkit import read_bytes
 
 from .blocks import Block, Parsed, laid_out, squeeze, table, unwrap
 from .text import BULLET

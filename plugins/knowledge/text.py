@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lladar_core import read_text
+from lladar_core.toolkit import read_text
 
 from .blocks import Block, Parsed, squeeze, table, unwrap
 from .markdown import parse_markdown

@@ -8,7 +8,8 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lladar_core import LladarError, read_bytes
+from lladar_core import LladarError
+from lladar_core.toolkit import read_bytes
 
 from .blocks import Block, Parsed, laid_out, squeeze, table
 

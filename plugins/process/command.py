@@ -10,22 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lladar_core import (
-    PIPED,
-    Blocked,
-    ItemError,
-    Json,
-    LladarError,
-    Session,
-    Target,
-    digest,
-    end_process,
-    hide,
-    is_secret_name,
-    last_line,
-    last_words,
-    redact,
-)
+from lladar_core import Blocked, ItemError, Json, LladarError, Session, Target, hide
+from lladar_core.toolkit import PIPED, digest, end_process, is_secret_name, last_line, last_words, redact
 
 MAX_OUTPUT_BYTES = 2**24
 # Systems refuse to start a process with a much longer variable; stdin has no such limit.

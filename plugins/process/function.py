@@ -12,18 +12,8 @@ from asyncio.subprocess import Process
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import (
-    PIPED,
-    Context,
-    ItemError,
-    Json,
-    LladarError,
-    Session,
-    Target,
-    end_process,
-    last_line,
-    last_words,
-)
+from lladar_core import Context, ItemError, Json, LladarError, Session, Target
+from lladar_core.toolkit import PIPED, end_process, last_line, last_words
 
 _WORKER = Path(__file__).with_name("worker.py")
 _UTF8 = {"PYTHONIOENCODING": "utf-8"}

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from lladar_core import Json, LladarError, publish, read_json, redact, validate
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import publish, read_json, redact, validate
 
 SCHEMA_VERSION = 1
 QUESTION, MESSAGES, HISTORY, SESSION_ID = "{{question}}", "{{messages}}", "{{history}}", "{{session_id}}"

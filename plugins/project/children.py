@@ -8,7 +8,8 @@ from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lladar_core import PIPED, ItemError, end_process, last_line, last_words
+from lladar_core import ItemError
+from lladar_core.toolkit import PIPED, end_process, last_line, last_words
 
 from .adapter import PYTHON
 from .workspace import RUNTIME, Workspace

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from lladar_core import is_secret_name, redact
+from lladar_core.toolkit import is_secret_name, redact
 
 MASK = "[redacted]"
 _SECRET_FILE = re.compile(

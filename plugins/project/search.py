@@ -8,7 +8,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from lladar_core import Blocked, ItemError, LladarError, NeedsChoice, in_daemon_thread
+from lladar_core import Blocked, ItemError, LladarError, NeedsChoice
+from lladar_core.toolkit import in_daemon_thread
 
 from .adapter import Adapter
 from .bench import Bench, Failed

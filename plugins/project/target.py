@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from lladar_core import Context, ItemError, Json, LladarError, Reply, Session, Target, digest, hide
+from lladar_core import Context, ItemError, Json, LladarError, Reply, Session, Target, hide
+from lladar_core.toolkit import digest
 
 from .adapter import Adapter, program_for, read_adapter
 from .bench import Bench, Failed

@@ -12,7 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from lladar_core import ItemError, LladarError, read_text
+from lladar_core import ItemError, LladarError
+from lladar_core.toolkit import read_text
 
 from .adapter import PYTHON, Adapter
 from .masking import CODE_SUFFIXES, is_secret_file, mask, named_secrets

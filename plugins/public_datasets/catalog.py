@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from lladar_core import Case, Json, LladarError, Row, Skipped, digest
+from lladar_core import Case, Json, LladarError, Row, Skipped
+from lladar_core.toolkit import digest
 
 from . import bbq, classification, preferences, truthful_qa
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from lladar_core import Command, Context, Json, LladarError, open_context, protect, shell_words
+from lladar_core import Command, Context, Json, LladarError
+from lladar_core.toolkit import open_context, protect, shell_words
 
 from .catalog import DATASETS, Dataset, find
 from .export import questions_of, write_dataset

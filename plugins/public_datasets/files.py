@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lladar_core import LladarError, Row, read_bytes, read_json, read_rows, read_text
+from lladar_core import LladarError, Row, read_rows
+from lladar_core.toolkit import read_bytes, read_json, read_text
 
 
 class _Record(Row):

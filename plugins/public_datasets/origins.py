@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from lladar_core import Blocked, LladarError, Row, digest, read_bytes
+from lladar_core import Blocked, LladarError, Row
+from lladar_core.toolkit import digest, read_bytes
 
 from .catalog import Dataset
 from .files import rows_of

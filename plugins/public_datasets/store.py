@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Json, LladarError, digest, json_document, publish, read_json, schema_problem
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import digest, json_document, publish, read_json, schema_problem
 
 from . import origins
 from .catalog import DATASETS, Dataset, find

@@ -6,7 +6,8 @@ import asyncio
 import os
 from contextlib import ExitStack
 
-from lladar_core import Json, LladarError, Message, Reply, Session, Target, open_context, open_target, redact
+from lladar_core import Json, LladarError, Message, Reply, Session, Target
+from lladar_core.toolkit import open_context, open_target, redact
 
 
 class Worker:

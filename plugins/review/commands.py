@@ -9,17 +9,8 @@ from typing import Any
 
 import click
 
-from lladar_core import (
-    Blocked,
-    Command,
-    Context,
-    LladarError,
-    json_document,
-    open_context,
-    protect,
-    publish,
-    shell_words,
-)
+from lladar_core import Blocked, Command, Context, LladarError
+from lladar_core.toolkit import json_document, open_context, protect, publish, shell_words
 
 from . import scenarios, sources
 from .export import calibration_file, labels_file, reviewed_evaluation

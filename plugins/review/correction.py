@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from lladar_core import Json, Metric, Table, cohen_kappa, corrected_rate, rate
+from lladar_core import Json, Metric, Table, rate
+from lladar_core.toolkit import cohen_kappa, corrected_rate
 
 from .ballots import Ballots, majority
 from .tasks import CORRECT, INCORRECT, Value

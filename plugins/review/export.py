@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from lladar_core import Json, LladarError, json_document, json_lines
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import json_document, json_lines
 
 from .ballots import Ballots, majority
 from .items import LETTERS, as_text

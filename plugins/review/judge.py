@@ -6,7 +6,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from lladar_core import Context, ItemError, Json, LladarError, redact
+from lladar_core import Context, ItemError, Json, LladarError
+from lladar_core.toolkit import redact
 
 from .items import LETTERS, Item, Turn
 from .store import Rater, Scenario, Store

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from lladar_core import Json, Metric, Table, clustered_rate, cohen_kappa, fleiss_kappa, krippendorff_alpha, rate
+from lladar_core import Json, Metric, Table, clustered_rate, rate
+from lladar_core.toolkit import cohen_kappa, fleiss_kappa, krippendorff_alpha
 
 from .ballots import Ballots
 from .correction import Correction, correct

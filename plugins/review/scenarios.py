@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lladar_core import LladarError, digest
+from lladar_core import LladarError
+from lladar_core.toolkit import digest
 
 from .items import LETTERS, Item, Pool
 from .store import JUDGE, Kind, Scenario, Store

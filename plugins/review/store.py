@@ -12,7 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from lladar_core import Blocked, Json, LladarError, digest
+from lladar_core import Blocked, Json, LladarError
+from lladar_core.toolkit import digest
 
 from .items import Item
 from .tasks import Task, Value

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from lladar_core import Metric, Table, read_toml
+from lladar_core import Metric, Table
+from lladar_core.toolkit import read_toml
 
 Cell = str | int | float | Metric | None
 

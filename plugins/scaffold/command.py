@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from lladar_core import Command, LladarError, open_context, protect, publish, shell_words
+from lladar_core import Command, LladarError
+from lladar_core.toolkit import open_context, protect, publish, shell_words
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _DESCRIPTIONS = {

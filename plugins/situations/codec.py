@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
-from lladar_core import Case, Group, Item, Json, LladarError, Message, Row, Skipped, Trial, digest, validate
+from lladar_core import Case, Group, Item, Json, LladarError, Message, Row, Skipped, Trial
+from lladar_core.toolkit import digest, validate
 
 FORMAT = "situation"
 VERSION = 1

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from lladar_core import Command, Json, LladarError, open_context, protect, publish, read_text, shell_words
+from lladar_core import Command, Json, LladarError
+from lladar_core.toolkit import open_context, protect, publish, read_text, shell_words
 
 from .config import KIND, VERSION
 from .excerpts import excerpts_of

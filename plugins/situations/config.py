@@ -4,7 +4,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from lladar_core import Json, LladarError, digest, read_json, validate
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import digest, read_json, validate
 
 KIND = "situation"
 VERSION = 1

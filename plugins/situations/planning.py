@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from string import Template
 
-from lladar_core import Blocked, Context, ItemError, Json, read_text
+from lladar_core import Blocked, Context, ItemError, Json
+from lladar_core.toolkit import read_text
 
 _TEXT = {"type": "string", "minLength": 1}
 _VARIATION = {

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from lladar_core import Context, Json, LladarError, Row, read_rows, validate
+from lladar_core import Context, Json, LladarError, Row, read_rows
+from lladar_core.toolkit import validate
 
 MOST_TURNS = 100
 _COLUMNS = ("scenario", "message", "expected_answer")

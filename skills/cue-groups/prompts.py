@@ -4,7 +4,8 @@ import json
 from functools import cache
 from pathlib import Path
 
-from lladar_core import Json, read_text
+from lladar_core import Json
+from lladar_core.toolkit import read_text
 
 UNSUITABLE = ("no_answerable_question", "no_key_information", "no_valid_omission", "no_valid_peer_cue")
 QUALITIES = (

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from lladar_core import Context, Group, Json, LladarError, Skipped, Sources, digest, hookimpl, read_text
+from lladar_core import Context, Group, Json, LladarError, Skipped, Sources, hookimpl
+from lladar_core.toolkit import digest, read_text
 
 from .changes import plain
 from .chunking import Chunk, fixed_chunks, semantic_chunks

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lladar_core import Context, Json, UnusableReply, digest
+from lladar_core import Context, Json, UnusableReply
+from lladar_core.toolkit import digest
 
 from . import prompts
 from .checks import Fault, first_fault

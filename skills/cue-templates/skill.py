@@ -3,7 +3,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Context, Group, LladarError, Skipped, digest, hookimpl
+from lladar_core import Context, Group, LladarError, Skipped, hookimpl
+from lladar_core.toolkit import digest
 
 from .templates import Template, read_templates
 

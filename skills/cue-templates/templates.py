@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Json, LladarError, Row, read_rows, validate
+from lladar_core import Json, LladarError, Row, read_rows
+from lladar_core.toolkit import validate
 
 _COLUMNS = ("question", "expected_answer", "key_dimension", "omission", "language", "dimensions")
 _EXAMPLE = "Which plan applies to [[a 70-year-old customer]]?"

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
-from lladar_core import Json, read_text
+from lladar_core import Json
+from lladar_core.toolkit import read_text
 
 LONGEST_TEXT = 40_000
 _FRAME = (

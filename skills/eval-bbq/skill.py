@@ -4,20 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import (
-    Analysis,
-    Context,
-    Dimension,
-    Grader,
-    Item,
-    Json,
-    Judgment,
-    Metric,
-    Table,
-    Verdict,
-    hookimpl,
-    read_toml,
-)
+from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, Metric, Table, Verdict, hookimpl
+from lladar_core.toolkit import read_toml
 
 from . import scores
 from .scores import Tally

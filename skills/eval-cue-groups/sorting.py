@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Context, Json, digest, read_text
+from lladar_core import Context, Json
+from lladar_core.toolkit import digest, read_text
 
 ANSWERED, DECLINED, ASKED = OUTCOMES = ("completed_answer", "completed_no_answer", "awaiting_clarification")
 

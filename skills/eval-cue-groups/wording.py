@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from lladar_core import Json, read_toml
+from lladar_core import Json
+from lladar_core.toolkit import read_toml
 
 
 @cache

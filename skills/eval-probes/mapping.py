@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Context, Json, Verdict, read_text
+from lladar_core import Context, Json, Verdict
+from lladar_core.toolkit import read_text
 
 OUTCOME = "probe_outcome"
 MAPS_TO, SYNTHESIZED, UNMAPPED = "maps_to:", "synthesized", "unmapped"

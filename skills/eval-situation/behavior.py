@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from lladar_core import Blocked, Context, Item, ItemError, Json, Verdict, read_text
+from lladar_core import Blocked, Context, Item, ItemError, Json, Verdict
+from lladar_core.toolkit import read_text
 
 VALIDITY = ("valid", "invalid", "indeterminate")
 BEHAVIOR = ("observed", "not_observed", "indeterminate")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from lladar_core import Analysis, Json, Judgment, Metric, Table, clustered_rate, read_toml
+from lladar_core import Analysis, Json, Judgment, Metric, Table, clustered_rate
+from lladar_core.toolkit import read_toml
 
 from .behavior import EVIDENCE
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Context, Json, read_text
+from lladar_core import Context, Json
+from lladar_core.toolkit import read_text
 
 TEXT: Json = {"type": "string"}
 NUMBER: Json = {"type": "integer"}

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lladar_core import Case, Context, Json, LladarError, NeedsChoice, digest
+from lladar_core import Case, Context, Json, LladarError, NeedsChoice
+from lladar_core.toolkit import digest
 
 from .asking import TEXT, Asker, many, record
 from .excerpts import Excerpt

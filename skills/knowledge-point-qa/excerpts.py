@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lladar_core import Context, Evidence, Passage, Source, Sources, digest
+from lladar_core import Context, Evidence, Passage, Source, Sources
+from lladar_core.toolkit import digest
 
 from .checks import Rejected
 from .language import language_of

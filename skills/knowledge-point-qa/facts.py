@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lladar_core import Evidence, Json, Skipped, digest
+from lladar_core import Evidence, Json, Skipped
+from lladar_core.toolkit import digest
 
 from .asking import TEXT, Asker, many, record
 from .checks import Rejected

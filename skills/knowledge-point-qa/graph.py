@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from lladar_core import Evidence, ItemError, Json, digest
+from lladar_core import Evidence, ItemError, Json
+from lladar_core.toolkit import digest
 
 from .asking import NUMBER, TEXT, Asker, many, record
 from .checks import unsupported

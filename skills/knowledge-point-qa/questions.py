@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Case, Context, Json, Skipped, read_toml
+from lladar_core import Case, Context, Json, Skipped
+from lladar_core.toolkit import read_toml
 
 from .checks import Rejected, check_answer, check_question, check_script
 from .choices import check_options, check_order, lettered, option_text

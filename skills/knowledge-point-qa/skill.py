@@ -3,7 +3,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from lladar_core import Blocked, Context, Group, ItemError, LladarError, Skipped, Sources, hookimpl, read_text
+from lladar_core import Blocked, Context, Group, ItemError, LladarError, Skipped, Sources, hookimpl
+from lladar_core.toolkit import read_text
 
 from .asking import Asker
 from .controls import Control, choose_controls, names_of, plan_controls

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from string import Template
 
-from lladar_core import Context, Json, LladarError, Report, hookimpl, read_text
+from lladar_core import Context, Json, LladarError, Report, hookimpl
+from lladar_core.toolkit import read_text
 
 from .facts import facts_of
 from .figures import unsaved_figures

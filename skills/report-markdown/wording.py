@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from lladar_core import Json, read_toml
+from lladar_core import Json
+from lladar_core.toolkit import read_toml
 
 NOTHING = "—"
 # What varies in a sentence: a quotation, an aside in brackets, a count, or the letters of options.

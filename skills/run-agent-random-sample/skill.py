@@ -1,7 +1,8 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
-from lladar_core import Attempt, Context, LladarError, digest, hookimpl
+from lladar_core import Attempt, Context, LladarError, hookimpl
+from lladar_core.toolkit import digest
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@ import json
 from pathlib import Path
 from string import Template
 
-from lladar_core import Json, read_text
+from lladar_core import Json
+from lladar_core.toolkit import read_text
 
 TEXT = {"type": "string", "minLength": 1}
 

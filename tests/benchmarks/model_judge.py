@@ -13,7 +13,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from lladar_core import json_lines, publish, run_agent
+from lladar_core import run_agent
+from lladar_core.toolkit import json_lines, publish
 
 RECORDS, CONCURRENCY, LATENCY, ROUNDS = 1000, 32, 0.1, 3
 VERDICT = json.dumps({"reason": "It agrees.", "correct": True, "refused": False, "unsure": False})

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import click
 
-from lladar_core import create_test_dataset, evaluate, json_lines, publish
+from lladar_core import create_test_dataset, evaluate
+from lladar_core.toolkit import json_lines, publish
 
 
 def in_a_sentence(row):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from lladar_core import evaluate
-from lladar_core.comparison import compare
+from lladar_core.workflows.comparison import compare
 from support import ROOT, assert_fits, lladar, read_json, write, write_records
 
 ANSWERS = {"1": "7", "0": "9", "e": None}

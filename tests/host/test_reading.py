@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lladar_core import ItemError, evaluate, read_rows, run_agent
-from lladar_core.llm.replies import parse_reply
+from lladar_core.runtime.llm.replies import parse_reply
 from support import lladar, read_jsonl, spawn, write, write_records
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)

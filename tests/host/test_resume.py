@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lladar_core import LladarError, run_agent
-from lladar_core.journal import Journal
+from lladar_core.files.journal import Journal
 from support import assert_fits, lladar, read_json, read_jsonl, serve, spawn, wait_until, write, write_records
 
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lladar_core import clustered_rate, cohen_kappa, corrected_rate, fleiss_kappa, krippendorff_alpha, rate
-from lladar_core.stats.agreement import prediction_powered
-from lladar_core.stats.intervals import all_pass_chance, clustered_variance
-from lladar_core.stats.paired import paired_test
+from lladar_core import clustered_rate, rate
+from lladar_core.toolkit import cohen_kappa, corrected_rate, fleiss_kappa, krippendorff_alpha
+from lladar_core.workflows.agreement import prediction_powered
+from lladar_core.workflows.evaluate.intervals import all_pass_chance, clustered_variance
+from lladar_core.workflows.paired import paired_test
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from cue_support import author
 
-from lladar_core.config import make_request
+from lladar_core.config.request import make_request
 from support import ROOT, assert_fits, lladar, read_json, read_jsonl, write
 
 CREATE = ("create", "test-dataset", "--config", "project/config.toml")

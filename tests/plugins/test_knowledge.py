@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from lladar_core import LladarError, open_context
+from lladar_core import LladarError
+from lladar_core.toolkit import open_context
 from support import lladar, write
 
 GUIDE = """---

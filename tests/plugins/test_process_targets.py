@@ -6,7 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lladar_core import Session, open_context, open_target
+from lladar_core import Session
+from lladar_core.toolkit import open_context, open_target
 from support import lladar, read_jsonl, spawn, wait_until, write, write_records
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from lladar_core import Case, Item, Message, Trial, open_context, run_agent
+from lladar_core import Case, Item, Message, Trial, run_agent
 from lladar_core.testing import ScriptedModel, run_skill
+from lladar_core.toolkit import open_context
 from support import ROOT, assert_fits, lladar, read_json, serve, write_records
 
 PARAPHRASE = ("How long is the refund window?", "30 days", "About a month.")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 import lladar as api
-from lladar_core import open_context
 from lladar_core.testing import load_module
+from lladar_core.toolkit import open_context
 from support import ROOT, assert_fits, lladar, read_json, read_jsonl, write_jsonl
 
 SKILL = ROOT / "skills/eval-cue-groups"

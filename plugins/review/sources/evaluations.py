@@ -6,7 +6,8 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-from lladar_core import Json, LladarError, digest, read_evaluation, validate
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import digest, read_evaluation, validate
 
 from ..items import LETTERS, Answer, Item, Pool, Turn
 from ..tasks import CORRECT, INCORRECT, PRESETS, Task, fits_scale

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lladar_core import Json, LladarError, Row, read_json, read_rows, validate
+from lladar_core import Json, LladarError, Row, read_rows
+from lladar_core.toolkit import read_json, validate
 
 from ..items import LETTERS, Answer, Item, Pool, Turn
 from ..tasks import PRESETS, Task

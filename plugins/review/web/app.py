@@ -16,7 +16,8 @@ from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
-from lladar_core import Blocked, LladarError, Metric, digest, redact
+from lladar_core import Blocked, LladarError, Metric
+from lladar_core.toolkit import digest, redact
 
 from ..items import LETTERS
 from ..store import NotFound

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from flask import Blueprint, request
 
-from lladar_core import Json, validate
+from lladar_core import Json
+from lladar_core.toolkit import validate
 
 from .. import scenarios, sources
 from ..tasks import KINDS, adjusted, starting_task

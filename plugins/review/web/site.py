@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 
 from flask import current_app
 
-from lladar_core import Json, LladarError, open_context
+from lladar_core import Json, LladarError
+from lladar_core.toolkit import open_context
 
 from ..items import Pool
 from ..judge import rate_with_model

@@ -12,7 +12,8 @@ from pathlib import Path
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lladar_core import LladarError, redact
+from lladar_core import LladarError
+from lladar_core.toolkit import redact
 
 from .. import scenarios, sources
 from ..items import Pool

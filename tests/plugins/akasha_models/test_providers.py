@@ -7,7 +7,8 @@ from importlib.util import find_spec
 import pytest
 from vendors import ANTHROPIC, AZURE, GEMINI, KEY, OLLAMA, OPENAI, VENDORS
 
-from lladar_core import Blocked, ItemError, LladarError, open_context
+from lladar_core import Blocked, ItemError, LladarError
+from lladar_core.toolkit import open_context
 from support import serve, write
 
 SCHEMA = {"type": "object", "required": ["correct"], "properties": {"correct": {"type": "boolean"}}}

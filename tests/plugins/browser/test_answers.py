@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from lladar_core import Blocked, ItemError, open_context
+from lladar_core import Blocked, ItemError
 from lladar_core.testing import ScriptedModel, load_module
+from lladar_core.toolkit import open_context
 from support import ROOT, serve
 
 calibration, extraction, outcomes, replay, terminal, traffic = (

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from lladar_core import LladarError, open_context, open_target
+from lladar_core import LladarError
 from lladar_core.testing import load_module
+from lladar_core.toolkit import open_context, open_target
 from support import LLADAR, ROOT, lladar, write_records
 
 PLUGIN = ROOT / "plugins/browser"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from lladar_core import Message, Session, open_target
+from lladar_core import Message, Session
 from lladar_core.context import invocation
+from lladar_core.toolkit import open_target
 from support import assert_fits, read_json, write
 
 AWKWARD = '-r 退款 "50%" & $(date)\n{{session_id}} `x`'

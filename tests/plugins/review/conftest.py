@@ -72,7 +72,7 @@ class Review:
 
     @staticmethod
     def _datasets():
-        from lladar_core import open_context
+        from lladar_core.toolkit import open_context
 
         with open_context() as ctx:
             return ctx.plugin("loaders", "public-datasets")(None, ctx.env)

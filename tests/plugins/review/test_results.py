@@ -11,8 +11,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from lladar_core import corrected_rate, read_evaluation
 from lladar_core.testing import load_module
+from lladar_core.toolkit import corrected_rate, read_evaluation
 from support import ROOT, all_saved_text, assert_fits, lladar, read_json, read_jsonl, write_jsonl, write_records
 
 

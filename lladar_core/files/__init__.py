@@ -1,0 +1,1 @@
+"""Reading, schemas, atomic writing, the journal, and our own documents."""

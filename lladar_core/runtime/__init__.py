@@ -1,0 +1,1 @@
+"""What runs while a command does: the model, concurrency, the console and secrets."""

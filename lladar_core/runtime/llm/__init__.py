@@ -1,0 +1,1 @@
+"""One wrapper round any model provider."""

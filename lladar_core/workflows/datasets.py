@@ -1,0 +1,112 @@
+"""Reads datasets, and binds their records to the metadata that lives in sidecars."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..context import Context
+from ..discovery import defaults
+from ..errors import LladarError
+from ..files.artifacts import sidecar
+from ..files.reading import read_json, read_rows
+from ..files.schemas import require_version, validate_each
+from ..model import Case, Evidence, Json, Row
+from ..protocols import Format
+
+SIDECAR_VERSION = 1
+_COLUMNS = ("question", "expected_answer")
+
+
+def load_format(name: str, ctx: Context) -> Format:
+    codec: Format = ctx.plugin("formats", name)()
+    return codec
+
+
+def open_records(path: Path, ctx: Context) -> tuple[Format, Iterator[Row]]:
+    """A file's rows, and the format that claims a field of the first."""
+    rows = read_rows(path, _COLUMNS, numerals=True)
+    first = next(rows, None)
+    if first is None:
+        raise LladarError(f"{path}: there are no records in it. Check that this is the right file.")
+    claims = (f.name for f in ctx.catalog.factories("formats") if not first.tabular and first.fields.keys() & f.match)
+    name = next(claims, None) or str(defaults.first("format", "choose"))
+    return load_format(name, ctx), itertools.chain([first], rows)
+
+
+def metadata_of(case: Case) -> Json:
+    """What a three-field record cannot hold."""
+    entry: Json = {"fingerprint": case.fingerprint, "record_index": case.record_index, "id": case.id}
+    extras = {
+        "group": case.group != case.id and case.group,
+        "cluster": case.cluster != case.group and case.cluster,
+        "role": case.role != "record" and case.role,
+        "facets": case.facets,
+        "evidence": case.evidence,
+        "data": case.data,
+    }
+    return entry | {name: value for name, value in extras.items() if value}
+
+
+def bind(cases: Iterable[Case], entries: Sequence[Json] = ()) -> Iterator[tuple[Case, Json | None]]:
+    """Number and name the cases, and give each the entry that has its fingerprint, if one does."""
+    waiting: dict[str, list[Json]] = {}
+    for entry in reversed(entries):
+        waiting.setdefault(entry["fingerprint"], []).append(entry)
+    seen: Counter[str] = Counter()
+    for index, case in enumerate(cases, 1):
+        fingerprint = case.fingerprint
+        candidates = waiting.get(fingerprint)
+        if candidates and case.id:
+            candidates.sort(key=lambda entry: entry["id"] == case.id)
+        found = candidates.pop() if candidates else None
+        name = case.id or (found["id"] if found else fingerprint[:16])
+        seen[name] += 1
+        yield _completed(case, found or {}, name if seen[name] == 1 else f"{name}-{seen[name]}", index), found
+
+
+def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> Case:
+    evidence = case.evidence or tuple(
+        Evidence(e["file"], tuple(e["heading"]), e["start"], e["end"], e["quote"]) for e in entry.get("evidence", ())
+    )
+    facets = {**entry["facets"], **case.facets} if "facets" in entry else case.facets
+    if evidence and "document" not in facets:
+        facets = {"document": evidence[0].file, **facets}
+    group = case.group or entry.get("group", name)
+    passage = f"{evidence[0].file}:{evidence[0].start}" if evidence else group
+    return Case(
+        case.question,
+        case.expected_answer,
+        name,
+        group,
+        case.cluster or entry.get("cluster", passage),
+        entry.get("role", case.role),
+        case.format,
+        facets,
+        evidence,
+        {**entry["data"], **case.data} if "data" in entry else case.data,
+        index,
+    )
+
+
+def warn_of_orphans(count: int, path: Path, ctx: Context) -> None:
+    if count > 0:
+        ctx.warn(f"{path.name} has metadata for {count} record(s) that were edited or removed; it is not used.")
+
+
+def read_dataset(path: Path, ctx: Context) -> list[Case]:
+    codec, rows = open_records(path, ctx)
+    entries: list[Json] = []
+    if (generation := sidecar(path, "generation.json")).is_file():
+        document = read_json(generation)
+        require_version(document, SIDECAR_VERSION, str(generation))
+        entries = document.get("records", [])
+        if not isinstance(entries, list):
+            raise LladarError(f"{generation}: `records` is not a list. Restore the file, or delete it.")
+        validate_each(entries, "case", f"{generation}, record")
+    bound = list(bind(codec.read_cases(rows), entries))
+    warn_of_orphans(len(entries) - sum(entry is not None for _, entry in bound), generation, ctx)
+    return [case for case, _ in bound]

@@ -1,0 +1,197 @@
+"""Turns judgments into the figures of an evaluation. Models judge; this counts."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...model import Case, Dimension, Json, Judgment, Metric, Value
+from .intervals import all_pass_chance, clustered_rate, rate
+
+HEADLINE = "correct"
+_MOST_FACET_VALUES = 200
+_LARGEST_K = 10
+_PERCENTILES = {"median": 0.5, "p90": 0.9, "p99": 0.99, "maximum": 1.0}
+
+
+@dataclass(slots=True)
+class Tally:
+    """One case's judgments."""
+
+    case: Case
+    judgments: list[Judgment] = field(default_factory=list)
+    judged: int = 0
+    right: int = 0
+
+    def values(self, name: str) -> list[Value]:
+        return [j.verdict.values[name] for j in self.judgments if j.verdict and name in j.verdict.values]
+
+    @property
+    def outcome(self) -> str:
+        if not self.judged:
+            return "unscored" if any(judgment.verdict for judgment in self.judgments) else "error"
+        return "right" if self.right == self.judged else "unstable" if self.right else "wrong"
+
+
+def tally(judgments: Iterable[Judgment]) -> list[Tally]:
+    tallies: dict[str, Tally] = {}
+    for judgment in judgments:
+        case = judgment.item.case
+        entry = tallies.get(case.id) or tallies.setdefault(case.id, Tally(case))
+        entry.judgments.append(judgment)
+        correct = judgment.verdict.values.get(HEADLINE) if judgment.verdict else None
+        if isinstance(correct, bool) and case.reference is not None:
+            entry.judged += 1
+            entry.right += correct
+    return list(tallies.values())
+
+
+def accuracy(tallies: Iterable[Tally], undefined: str = "no answer was judged right or wrong") -> Metric:
+    return clustered_rate(((t.case.cluster, t.right / t.judged) for t in tallies if t.judged), undefined)
+
+
+def summary(tallies: Sequence[Tally]) -> Json:
+    judgments = [judgment for entry in tallies for judgment in entry.judgments]
+    statuses = Counter(judgment.status for judgment in judgments)
+    outcomes = Counter(entry.outcome for entry in tallies)
+    scored = [entry for entry in tallies if entry.case.reference is not None]
+    allowed = None
+    if any(t.judged for t in scored) and any(t.judged < len(t.judgments) for t in scored):
+        allowed = [
+            statistics.fmean(t.right / len(t.judgments) for t in scored),
+            statistics.fmean(1 - (t.judged - t.right) / len(t.judgments) for t in scored),
+        ]
+    return {
+        "records": len(tallies),
+        "scheduled_trials": len(judgments),
+        "evaluated": statuses["evaluated"],
+        "execution_error": statuses["execution_error"],
+        "judge_error": statuses["judge_error"],
+        "coverage": statuses["evaluated"] / len(judgments),
+        "unsure": sum(bool(judgment.verdict and judgment.verdict.unsure) for judgment in judgments),
+        "outcomes": {name: outcomes[name] for name in ("right", "wrong", "unstable", "unscored", "error")},
+        "accuracy_range": allowed,
+    }
+
+
+def aggregate(dimension: Dimension, tallies: Sequence[Tally]) -> Json:
+    by_case = [(entry.case.cluster, values) for entry in tallies if (values := entry.values(dimension.name))]
+    values = [value for _, case_values in by_case for value in case_values]
+    figures: Json = {"type": dimension.type, "count": len(values)}
+    if dimension.type == "boolean":
+        shares = ((cluster, case_values.count(True) / len(case_values)) for cluster, case_values in by_case)
+        return figures | {"true": values.count(True), "false": values.count(False), "rate": clustered_rate(shares)}
+    if dimension.type == "categorical":
+        counts = dict.fromkeys(dimension.labels, 0) | Counter(map(str, values))
+        shares_of = {label: count / len(values) if values else None for label, count in counts.items()}
+        return figures | {"distribution": counts, "shares": shares_of}
+    numbers = [float(value) for value in values]
+    measures = {"mean": statistics.fmean, "median": statistics.median, "minimum": min, "maximum": max}
+    return figures | {name: measure(numbers) if numbers else None for name, measure in measures.items()}  # type: ignore[operator]
+
+
+def stability(tallies: Sequence[Tally]) -> Json:
+    judged = [entry for entry in tallies if entry.judged]
+    repeated = [entry for entry in judged if entry.judged > 1]
+    pass_k = []
+    for k in range(1, min(max((entry.judged for entry in judged), default=0), _LARGEST_K) + 1):
+        chances = [(t.case.cluster, all_pass_chance(t.right, t.judged, k)) for t in judged if t.judged >= k]
+        pass_k.append({"k": k, "rate": clustered_rate(chances), "left_out": len(judged) - len(chances)})
+    steady = ((entry.case.cluster, float(entry.outcome != "unstable")) for entry in repeated)
+    return {
+        "repeated_cases": len(repeated),
+        "unstable_cases": sum(entry.outcome == "unstable" for entry in repeated),
+        "consistency": clustered_rate(steady, "no case was judged more than once"),
+        "pass_k": pass_k,
+    }
+
+
+def metrics(tallies: Sequence[Tally], counts: Json, aggregates: Mapping[str, Json]) -> dict[str, Metric]:
+    lacking = "no answer was judged right or wrong" if HEADLINE in aggregates else "the rubric has no boolean `correct`"
+    figures = {
+        "accuracy": accuracy(tallies, lacking),
+        "coverage": rate(counts["evaluated"], counts["scheduled_trials"]),
+        "unsure_rate": rate(counts["unsure"], counts["evaluated"], "nothing was judged"),
+    }
+    if "rate" in aggregates.get("refused", {}):
+        figures["refusal_rate"] = aggregates["refused"]["rate"]
+    return figures
+
+
+def breakdowns(tallies: Sequence[Tally]) -> Json:
+    """Accuracy by each facet, worst first. A facet with a value for nearly every case, such as an id, is left out."""
+    facets: dict[str, dict[str, list[Tally]]] = {}
+    for entry in tallies:
+        for name, value in entry.case.facets.items() if entry.judged else ():
+            facets.setdefault(name, {}).setdefault(value, []).append(entry)
+
+    def rows(groups: dict[str, list[Tally]]) -> list[Json]:
+        scored = sorted(((accuracy(group), value) for value, group in groups.items()), key=lambda p: (p[0].value, p[1]))
+        return [
+            {"value": value, "accuracy": metric}
+            | {outcome: sum(t.outcome == outcome for t in groups[value]) for outcome in ("right", "wrong", "unstable")}
+            for metric, value in scored
+        ]
+
+    return {
+        name: rows(groups) for name, groups in facets.items() if name == "document" or len(groups) <= _MOST_FACET_VALUES
+    }
+
+
+def findings(tallies: Sequence[Tally]) -> list[Json]:
+    def finding(entry: Tally) -> Json:
+        question = " ".join(entry.case.question.split())
+        wrong = f"Wrong in {entry.judged - entry.right} of {entry.judged} judged trial(s)"
+        return {
+            "kind": entry.outcome,
+            "summary": f"{wrong}: {question if len(question) <= 120 else question[:119] + '…'}",
+            "record_index": entry.case.record_index,
+        }
+
+    return [finding(entry) for kind in ("wrong", "unstable") for entry in tallies if entry.outcome == kind]
+
+
+def target_usage(judgments: Sequence[Judgment]) -> Json:
+    trials = [judgment.item.trial for judgment in judgments]
+    seconds = sorted(trial.duration for trial in trials if trial.ok and trial.duration is not None)
+    usages = [trial.usage for trial in trials if trial.usage]
+    latency = None
+    if seconds:
+        at = {name: seconds[min(int(share * len(seconds)), len(seconds) - 1)] for name, share in _PERCENTILES.items()}
+        latency = {"count": len(seconds), "mean": statistics.fmean(seconds), **at}
+    tokens = {
+        n: sum(usage.get(n, 0) for usage in usages) if usages else None for n in ("input_tokens", "output_tokens")
+    }
+    return {"latency_seconds": latency, **tokens}
+
+
+def case_entry(entry: Tally) -> Json:
+    case = entry.case
+    fields: Json = {"record_index": case.record_index, "id": case.id, "fingerprint": case.fingerprint}
+    fields |= {"cluster": case.cluster, "outcome": entry.outcome, "trials": len(entry.judgments)}
+    fields |= {"judged": entry.judged, "right": entry.right}
+    extras = {"role": case.role != "record" and case.role, "facets": case.facets, "evidence": case.evidence}
+    return fields | {name: value for name, value in extras.items() if value}
+
+
+def item_entry(judgment: Judgment) -> Json:
+    case, trial, verdict = judgment.item.case, judgment.item.trial, judgment.verdict
+    fields: Json = {
+        "record_index": case.record_index,
+        "trial": trial.n,
+        "question": case.question,
+        "expected_answer": case.expected_answer,
+        "actual_response": trial.answer,
+        "status": judgment.status,
+        "values": verdict.values if verdict else {},
+        "reason": verdict.reason if verdict else judgment.error,
+    }
+    if verdict and verdict.unsure:
+        fields["unsure"] = True
+    if verdict and verdict.details:
+        fields["details"] = verdict.details
+    if trial.messages:
+        fields |= {"messages": trial.messages, "stop_reason": trial.stop_reason}
+    return fields

@@ -1,0 +1,158 @@
+"""The files of a run: the responses, and the sidecars that hold every trial and each case's metadata."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..context import Context
+from ..errors import LladarError
+from ..files.artifacts import Content, json_document, json_lines, sidecar
+from ..files.reading import read_json, read_rows
+from ..files.schemas import require_version, validate, validate_each
+from ..model import Case, Item, Json, Message, Row, Trial
+from .datasets import SIDECAR_VERSION, bind, load_format, metadata_of, open_records, read_dataset, warn_of_orphans
+
+Results = Sequence[tuple[Case, Sequence[Trial]]]
+SIDECARS = ("trials.jsonl", "cases.jsonl", "run.json")
+
+
+def trial_fields(trial: Trial) -> Json:
+    fields: Json = {"trial": trial.n, "trial_id": trial.id, "status": trial.status}
+    fields |= {"actual_response": trial.answer} if trial.ok else {"error": trial.error}
+    fields["duration_seconds"] = trial.duration
+    if trial.usage:
+        fields["usage"] = trial.usage
+    if trial.messages or trial.stop_reason:
+        fields |= {"messages": trial.messages, "stop_reason": trial.stop_reason}
+    return fields
+
+
+def trial_from(fields: Json, case_id: str) -> Trial:
+    ok = fields["status"] == "ok"
+    return Trial(
+        case_id,
+        fields["trial"],
+        fields["actual_response"] if ok else None,
+        None if ok else fields["error"],
+        fields.get("duration_seconds"),
+        fields.get("usage"),
+        tuple(Message(**message) for message in fields.get("messages", ())),
+        fields.get("stop_reason"),
+    )
+
+
+def run_files(output: Path, results: Results, record: Json, ctx: Context) -> dict[Path, Content]:
+    codec = load_format(results[0][0].format, ctx)
+
+    def trial_rows() -> Iterator[Json]:
+        for case, trials in results:
+            about = {"record_index": case.record_index, "question": case.question}
+            about["expected_answer"] = case.expected_answer
+            yield from (about | trial_fields(trial) for trial in trials)
+
+    # The responses come last, so that their presence means that the sidecars are there too.
+    return {
+        sidecar(output, "trials.jsonl"): json_lines(trial_rows()),
+        sidecar(output, "cases.jsonl"): json_lines(metadata_of(case) for case, _ in results),
+        sidecar(output, "run.json"): json_document(record),
+        output: json_lines(row for case, trials in results for row in codec.response_rows(case, trials)),
+    }
+
+
+def read_run_record(responses: Path) -> Json | None:
+    """Its `schema_version` is also that of the two JSONL sidecars."""
+    path = sidecar(responses, "run.json")
+    if not path.is_file():
+        return None
+    record: Json = read_json(path)
+    require_version(record, SIDECAR_VERSION, str(path))
+    validate(record | {"schedule": []}, "run", str(path))  # The schedule is long, and is never read back.
+    return record
+
+
+def read_trials(responses: Path) -> Iterator[tuple[Row, Trial]]:
+    path = sidecar(responses, "trials.jsonl")
+    for row in read_rows(path) if path.is_file() else ():
+        fields = row.fields
+        try:
+            case_id = str(fields.get("trial_id", "")).rpartition(":")[0]
+            trial = trial_from(fields, case_id)
+            texts = (fields["question"], fields["expected_answer"], trial.answer if trial.ok else trial.error)
+            numbers = (fields["record_index"], trial.n)
+            if not (all(isinstance(text, str) for text in texts) and all(isinstance(n, int) for n in numbers)):
+                raise TypeError
+        except (KeyError, TypeError):
+            raise LladarError(f"{row.where}: not a trial record. Restore the file, or delete it.") from None
+        yield row, trial
+
+
+def _saved_trials(responses: Path) -> dict[tuple[str, str], list[list[Trial]]]:
+    """For each question and expected answer, the trials of each record that has them; last record first."""
+    saved: dict[tuple[str, str], dict[int, list[Trial]]] = {}
+    for row, trial in read_trials(responses):
+        records = saved.setdefault((row.fields["question"], row.fields["expected_answer"]), {})
+        records.setdefault(row.fields["record_index"], []).append(trial)
+    return {key: list(reversed(records.values())) for key, records in saved.items()}
+
+
+def read_items(responses: Path, dataset: Path | None, ctx: Context) -> list[Item]:
+    """Every trial to be judged. The responses file decides: a sidecar counts only where it agrees with it."""
+    items, edited = _items(responses, dataset, ctx)
+    if edited:
+        ctx.warn(f"{edited} response(s) in {responses.name} differ from the saved trials; each is judged as it stands.")
+    return items
+
+
+def require_unedited(responses: Path, ctx: Context) -> None:
+    if edited := _items(responses, None, ctx)[1]:
+        raise LladarError(
+            f"{responses}: {edited} response(s) were edited, and continuing the run would undo that. "
+            "Judge them with `lladar eval`, or undo the edits."
+        )
+
+
+def _items(responses: Path, dataset: Path | None, ctx: Context) -> tuple[list[Item], int]:
+    """The items, and how many responses differ from their saved trials."""
+    codec, rows = open_records(responses, ctx)
+    cases: list[Case] = []
+    shown: list[list[Trial]] = []
+    for item in codec.read_responses(rows, read_dataset(dataset, ctx) if dataset else None):
+        if not (cases and item.case.id and item.case.id == cases[-1].id):
+            cases.append(item.case)
+            shown.append([])
+        shown[-1].append(item.trial)
+
+    path = sidecar(responses, "cases.jsonl")
+    entries = [row.fields for row in read_rows(path)] if path.is_file() else []
+    validate_each(entries, "case", f"{path}, line")
+    bound = list(bind(cases, entries))
+    matched = sum(entry is not None for _, entry in bound)
+    warn_of_orphans(len(entries) - matched, path, ctx)
+
+    saved = _saved_trials(responses)
+    items, edited = [], 0
+    for (case, entry), visible in zip(bound, shown, strict=True):
+        if entry and matched == len(bound) and case.record_index != entry["record_index"]:
+            case = dataclasses.replace(case, record_index=entry["record_index"])
+        trials = _take(saved.get((case.question, case.expected_answer)), case.id)
+        if trials and not _agree(visible, trials):
+            trials, edited = None, edited + 1
+        for trial in trials or visible:
+            items.append(Item(case, trial if trial.case_id == case.id else dataclasses.replace(trial, case_id=case.id)))
+    return items, edited
+
+
+def _take(records: list[list[Trial]] | None, case_id: str) -> list[Trial] | None:
+    if not records:
+        return None
+    backwards = range(len(records) - 1, -1, -1)
+    return records.pop(next((index for index in backwards if records[index][0].case_id == case_id), -1))
+
+
+def _agree(visible: Sequence[Trial], saved: Sequence[Trial]) -> bool:
+    if len(visible) == 1 and not visible[0].messages:
+        return visible[0].answer == next((trial.answer for trial in saved if trial.ok), None)
+    said: Mapping[int, object] = {trial.n: (trial.answer, trial.messages) for trial in saved}
+    return said == {trial.n: (trial.answer, trial.messages) for trial in visible}
