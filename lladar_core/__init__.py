@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .context import Context
     from .discovery.catalog import Skill
     from .errors import Blocked, GateFailed, ItemError, LladarError, NeedsChoice, TransientError, UnusableReply
+    from .files.evaluations import Evaluation
     from .files.reading import read_rows
     from .hookspecs import hookimpl
     from .model import (
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
         Message,
         Metric,
         Passage,
+        Reply,
         Report,
+        Result,
         Retrieved,
         Row,
         Skipped,
@@ -40,7 +43,7 @@ if TYPE_CHECKING:
         Value,
         Verdict,
     )
-    from .protocols import Grader, Reply, Session, Sources, Target
+    from .protocols import Grader, Session, Sources, Target
     from .runtime.console import printable
     from .runtime.llm.provider import ModelReply, ModelRequest
     from .runtime.secrets import hide
@@ -49,7 +52,7 @@ if TYPE_CHECKING:
 # Cheapest first: a name comes from the first of these that has it.
 _MODULES = (
     *("errors", "model", "hookspecs", "protocols", "runtime.secrets", "runtime.console", "files.reading"),
-    *("runtime.llm.provider", "workflows.evaluate.intervals", "context", "cli.commands", "api"),
+    *("runtime.llm.provider", "workflows.evaluate.intervals", "files.evaluations", "context", "cli.commands", "api"),
 )
 
 __all__ = [
@@ -62,6 +65,7 @@ __all__ = [
     "Command",
     "Context",
     "Dimension",
+    "Evaluation",
     "Evidence",
     "GateFailed",
     "Grader",
@@ -80,6 +84,7 @@ __all__ = [
     "Passage",
     "Reply",
     "Report",
+    "Result",
     "Retrieved",
     "Row",
     "Session",

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from .context import invocation
+from .discovery import defaults
 from .files.artifacts import as_plain
+from .files.evaluations import Evaluation
 from .files.reading import StrPath
+from .files.runs import RunRecord
 from .model import Json
 from .protocols import Target
 from .workflows import check as checking
@@ -23,8 +26,8 @@ def create_test_dataset(
     knowledge: StrPath | Sequence[StrPath] | None = None, *, output: StrPath | None = None, **options: Any
 ) -> list[Json]:
     """Generate a dataset, and return its rows. They are written only if `output` is given."""
-    # A program gets fixed chunks unless it asks otherwise, so that its cost is predictable.
-    with invocation("generate", {"knowledge": knowledge, "output": output, **options}, {"chunk_size": 2000}) as ctx:
+    preferred = defaults.table("generate", "from_python")
+    with invocation("generate", {"knowledge": knowledge, "output": output, **options}, preferred) as ctx:
         rows: list[Json] = as_plain(generate.generate(ctx).rows)
         return rows
 
@@ -35,17 +38,17 @@ def run_agent(
     *,
     answer: Callable[[str], Any] | Target | None = None,
     **options: Any,
-) -> Json:
+) -> RunRecord:
     """Run an agent, and return the run record. `answer` is a function from question to answer, sync or async."""
     with invocation("run", {"output": output, **options}) as ctx:
-        record: Json = as_plain(run.run(ctx, Path(dataset) if dataset else None, answer))
+        record: RunRecord = as_plain(run.run(ctx, Path(dataset) if dataset else None, answer))
         run.require_answers(record)
         return record
 
 
 def evaluate(
     responses: StrPath, answers: StrPath | None = None, *, output: StrPath | None = None, **options: Any
-) -> Json:
+) -> Evaluation:
     """Judge `responses`, or a dataset and its `answers`. A gate that fails raises, after `output` is written."""
     with invocation("evaluate", {"output": output, **options}) as ctx:
         gate = gate_of(ctx)
@@ -60,7 +63,7 @@ def create_report(evaluation: StrPath | Mapping[str, Any], output: StrPath | Non
         return report.report(ctx, evaluation if isinstance(evaluation, Mapping) else Path(evaluation))
 
 
-def check(*, answer: Callable[[str], Any] | None = None, **options: Any) -> Json:
+def check(*, answer: Callable[[str], Any] | None = None, **options: Any) -> Evaluation:
     """Run the four workflows in a row, and return the evaluation. A failed gate or a regression raises."""
     checked = checking.check(options, answer)
     checked.require_pass()

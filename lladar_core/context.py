@@ -25,7 +25,8 @@ from .model import Json, digest
 from .runtime.concurrency import Loop, ordered_map
 from .runtime.console import Console
 from .runtime.llm.client import Model
-from .runtime.secrets import hide_named, redact
+from .runtime.secrets import redact
+from .services.credentials import Credentials
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -54,8 +55,12 @@ class Context:
         self.warnings: list[str] = []
         self.wanted: int | None = None
         """How many more groups `--count` asks for."""
+        self.conversations = False
+        """Whether the trials that a target is started for have several turns."""
+        self.inputs: list[Path] = []
+        """Every file or folder that the command reads. No output may replace one."""
         self.borrowed: dict[str, Skill] = {}
-        hide_named(os.environ)
+        self.service(Credentials).hide_in(os.environ)
         self.model = Model(self._model_name(), self)
 
     @cached_property
@@ -67,12 +72,12 @@ class Context:
         from dotenv import dotenv_values
 
         values = {name: value for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items() if value}
-        hide_named(values)
+        self.service(Credentials).hide_in(values)
         return values
 
     @cached_property
     def env(self) -> Mapping[str, str]:
-        hide_named(self._environment)
+        self.service(Credentials).hide_in(self._environment)
         process = {name: value for name, value in os.environ.items() if value}
         return {**self.env_file_values, **process, **self._environment}
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
-from .model import Attempt, Case, Group, History, Item, Json, Report, Skipped
+from .files.evaluations import Evaluation
+from .model import Attempt, Case, Group, History, Item, Report, Skipped
 from .protocols import Grader, Sources
 
 if TYPE_CHECKING:
@@ -33,5 +34,5 @@ def lladar_evaluate(items: Sequence[Item], ctx: Context) -> Grader | None:
 
 
 @hookspec(firstresult=True)
-def lladar_report(evaluation: Json, ctx: Context) -> Report | None:
+def lladar_report(evaluation: Evaluation, ctx: Context) -> Report | None:
     """Render a saved evaluation. A wrapper may add to `evaluation["commentary"]` before it yields."""

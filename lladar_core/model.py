@@ -10,6 +10,8 @@ from typing import Any, Literal, Protocol
 
 Json = dict[str, Any]
 Value = bool | str | int | float
+HEADLINE = "correct"
+"""The boolean dimension that feeds accuracy and stability."""
 PROBE_PREFIX = "[probe]"
 NO_REFERENCE = "[no reference]"
 
@@ -155,6 +157,17 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Reply:
+    """What a target said. Each field but `text` is copied to the `Trial` field of its name."""
+
+    text: str
+    usage: Mapping[str, int] | None = None
+    """`input_tokens` and `output_tokens`, where known."""
+    sources: tuple[Retrieved, ...] | None = None
+    tool_calls: tuple[ToolCall, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Stop:
     reason: str
 
@@ -212,6 +225,8 @@ class Item:
 
     case: Case
     trial: Trial
+    earlier: Mapping[str, Value] | None = None
+    """In `grade`: the values that the graders before this one gave."""
 
     @property
     def answer(self) -> str:
@@ -245,13 +260,26 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class Result:
+    """What one grader made of one item: a verdict, or an error."""
+
+    grader: str
+    verdict: Verdict | None
+    error: str = ""
+
+
+Status = Literal["evaluated", "execution_error", "judge_error", "stale"]
+
+
+@dataclass(frozen=True, slots=True)
 class Judgment:
-    """What became of one item. Only an `evaluated` one has a verdict; the others have an error."""
+    """What became of one item. `verdict` joins its `results`; only an `evaluated` item is sure to have one."""
 
     item: Item
-    status: Literal["evaluated", "execution_error", "judge_error"]
+    status: Status
     verdict: Verdict | None = None
     error: str = ""
+    results: tuple[Result, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

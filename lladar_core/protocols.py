@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,11 +16,10 @@ from .model import (
     Judgment,
     Message,
     Passage,
-    Retrieved,
+    Reply,
     Row,
     Skipped,
     Source,
-    ToolCall,
     Trial,
     Verdict,
 )
@@ -48,6 +47,12 @@ class Grader:
     """Judges items against a rubric. `grade` may be called from several threads at once."""
 
     rubric: Sequence[Dimension] = ()
+    final: bool = False
+    """A final grader's values replace any other's, and a grader whose first dimension it settled is not asked."""
+
+    def takes(self, case: Case) -> bool:
+        """Whether it would grade this case. A failed trial lowers the coverage of the graders that would have."""
+        return True
 
     def prepare(self, items: Sequence[Item]) -> None:
         """Called once with the answered items, before any `grade`: the place for work that is cheaper in batches."""
@@ -70,15 +75,6 @@ class Session:
     messages: list[Message] = field(default_factory=list)
     """Everything said so far, ending with the message to answer."""
     state: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    text: str
-    usage: Mapping[str, int] | None = None
-    """`input_tokens` and `output_tokens`, where known."""
-    sources: tuple[Retrieved, ...] | None = None
-    tool_calls: tuple[ToolCall, ...] | None = None
 
 
 class Target:

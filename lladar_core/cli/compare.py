@@ -19,7 +19,7 @@ from .commands import Command, shell_words
 def compare(baseline: Path, candidate: Path, output: Path | None, min_coverage: float | None, force: bool) -> None:
     """Compare two evaluations case by case. Exit 1 if CANDIDATE is worse than BASELINE by more than noise."""
     protect([output] if output else [], force, [baseline, candidate])
-    result = comparison.compare(read_evaluation(baseline), read_evaluation(candidate), min_coverage)
+    result = comparison.compare(dict(read_evaluation(baseline)), dict(read_evaluation(candidate)), min_coverage)
     console = Console()
     console.result(summaries.of_comparison(result))
     if output:

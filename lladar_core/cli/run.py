@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from ..context import invocation
+from ..discovery import defaults
 from ..errors import LladarError
-from ..model import Json
+from ..files.runs import RunRecord
 from ..workflows.run.workflow import require_answers, run
 from . import summaries
 from .commands import Command, shell_words
@@ -20,8 +21,9 @@ def run_agent(dataset: Path | None, **options: Any) -> None:
     """Ask an agent the questions of DATASET, each trial in a session of its own."""
     with invocation("run", options, {"output": "responses.jsonl"}) as ctx:
         values = ctx.request.values
-        situation = ["--situation-config", values["situation_config"]] if values.get("situation_config") else []
-        if dataset is None and not situation and not ctx.settings.skill:
+        given = [name for name in defaults.names("run", "instead_of_dataset") if values.get(name)]
+        passed_on = [word for name in given for word in (ctx.request.flag(name), ctx.folder_of(name) / values[name])]
+        if dataset is None and not given and not ctx.settings.skill:
             raise LladarError("DATASET is missing. Write: lladar run-agent dataset.jsonl --target ...")
         record = run(ctx, dataset)
         if record["status"] == "dry_run":
@@ -30,10 +32,10 @@ def run_agent(dataset: Path | None, **options: Any) -> None:
         require_answers(record)
         output = ctx.folder_of("output") / values["output"]
         ctx.console.result(f"{summaries.of_run(record)}\nWrote {output}.")
-        ctx.console.result(f"Next: {shell_words('lladar', 'eval', output, *situation)}")
+        ctx.console.result(f"Next: {shell_words('lladar', 'eval', output, *passed_on)}")
 
 
-def _describe_plan(record: Json) -> str:
+def _describe_plan(record: RunRecord) -> str:
     counts = record["counts"]
     questions = list(dict.fromkeys(record["questions"]))[:_QUESTIONS_SHOWN]
     return "\n".join(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ..files.evaluations import Evaluation, Figure
+from ..files.runs import RunRecord
 from ..model import Json
 
 _FINDINGS_SHOWN = 3
@@ -11,7 +13,7 @@ _CHANGES_SHOWN = 5
 _HOST_METRICS = {"accuracy", "coverage", "unsure_rate", "refusal_rate"}
 
 
-def percent(metric: Json) -> str:
+def percent(metric: Figure) -> str:
     if metric["value"] is None:
         return f"undefined ({metric['reason']})"
     interval = "" if metric["low"] is None else f" (95% interval {metric['low']:.1%} to {metric['high']:.1%})"
@@ -31,17 +33,17 @@ def of_generation(counts: Json) -> str:
     return f"{counts['cases']} question(s){groups}" + (f" ({skipped} candidate(s) skipped)" if skipped else "")
 
 
-def of_run(record: Json) -> str:
+def of_run(record: RunRecord) -> str:
     counts = record["counts"]
     text = (
         f"{counts['ok']} of {counts['scheduled_trials']} trial(s) answered, on {counts['scheduled_records']} case(s)."
     )
     if counts["execution_error"]:
-        text += f"\nFirst error: {' '.join(record['first_error'].split())}\nAdd --retry-errors to ask those again."
+        text += f"\nFirst error: {' '.join(str(record['first_error']).split())}\nAdd --retry-errors to ask those again."
     return text + spending(record["usage"])
 
 
-def of_evaluation(evaluation: Json) -> str:
+def of_evaluation(evaluation: Evaluation) -> str:
     summary, metrics = evaluation["summary"], evaluation["metrics"]
     lines = [f"Accuracy: {percent(metrics['accuracy'])}"]
     if metrics["accuracy"]["value"] is not None:

@@ -26,3 +26,11 @@ def matching(section: str, mode: str, facts: Collection[str]) -> list[Json]:
 
 def first(section: str, mode: str, facts: Collection[str] = ()) -> str | None:
     return next((str(rule["use"]) for rule in matching(section, mode, facts)), None)
+
+
+def table(section: str, name: str) -> Json:
+    return dict(_table().get(section, {}).get(name, {}))
+
+
+def names(section: str, name: str) -> list[str]:
+    return list(_table().get(section, {}).get(name, []))

@@ -28,7 +28,7 @@ def import_from(folder: Path, module: str, package: str | None = None) -> Module
         raise
     except (Exception, SystemExit) as error:
         cause = describe_failure(error).replace(f"{package}.", "")
-        raise LladarError(f"{folder}: cannot load {module}: {cause}. Mend it, or install what it needs.") from error
+        raise LladarError(f"{folder}: cannot load {module}: {cause}. Fix it, or install what it needs.") from error
 
 
 def describe_failure(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Blocked, LladarError
-from ..model import Json, Message, Retrieved, ToolCall
+from ..model import Message, Retrieved, ToolCall
 
 Content = str | bytes | Iterable[str]
 
@@ -39,7 +39,7 @@ def json_lines(rows: Iterable[object]) -> Iterator[str]:
     return (to_json(row) + "\n" for row in rows)
 
 
-def json_document(document: Json) -> Iterator[str]:
+def json_document(document: Mapping[str, Any]) -> Iterator[str]:
     """Indented JSON, but with one line for each element of a top-level list, which keeps a large file quick."""
     for position, (name, value) in enumerate(document.items()):
         yield f"{',' if position else '{'}\n  {to_json(name)}: "

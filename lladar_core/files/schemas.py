@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Iterable
 from functools import cache
@@ -21,18 +22,29 @@ def _validator(schema: Json) -> Any:
 
 
 @cache
-def _named_validator(name: str) -> Any:
+def _named(name: str) -> Json:
     """`evaluation` is that file; `evaluation#item` is one of its definitions."""
     file, _, definition = name.partition("#")
-    schema = json.loads((BUNDLED / "schemas" / f"{file}.schema.json").read_bytes())
-    return _validator({"$ref": f"#/$defs/{definition}", "$defs": schema["$defs"]} if definition else schema)
+    schema: Json = json.loads((BUNDLED / "schemas" / f"{file}.schema.json").read_bytes())
+    return {"$ref": f"#/$defs/{definition}", "$defs": schema["$defs"]} if definition else schema
+
+
+@cache
+def _quick_validator(name: str) -> Any:
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator(_named(name))
 
 
 def schema_problem(value: object, schema: str | Json) -> str | None:
     """What is wrong with a value, or None. `schema` is a schema, or the name of a bundled one."""
+    # The compiled validator is a hundred times quicker, which lets us check every row; jsonschema explains better.
+    with contextlib.suppress(ValueError):
+        if isinstance(schema, str) and _quick_validator(schema).is_valid(value):
+            return None
     from jsonschema.exceptions import best_match
 
-    validator = _named_validator(schema) if isinstance(schema, str) else _validator(schema)
+    validator = _validator(_named(schema) if isinstance(schema, str) else schema)
     error = best_match(validator.iter_errors(value))
     if error is None:
         return None
@@ -49,18 +61,8 @@ def validate(value: object, schema: str | Json, where: str) -> None:
 
 
 def validate_each(values: Iterable[Any], schema: str, where: str) -> None:
-    """Validate many like values. One of each shape shows a missing or mistyped field at a tenth of the cost."""
-    shapes = set()
     for number, value in enumerate(values, 1):
-        if (shape := _shape(value)) not in shapes:
-            validate(value, schema, f"{where} {number}")
-            shapes.add(shape)
-
-
-def _shape(value: Any) -> object:
-    if isinstance(value, dict):
-        return (*value, *map(_shape, value.values()))
-    return frozenset(map(_shape, value)) if isinstance(value, list) else type(value)
+        validate(value, schema, f"{where} {number}")
 
 
 def require_version(document: object, version: int, where: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from ..config.settings import EvaluateSettings
 from ..context import Context, context_for
 from ..files.artifacts import Content, json_document, json_lines, publish, sidecar
-from ..files.evaluations import read_evaluation
+from ..files.evaluations import Evaluation, read_evaluation
 from ..files.journal import mark_restart
 from ..files.reading import read_text
 from ..model import Group, Json
@@ -28,11 +28,11 @@ from .stages import DATASET, Stage, plan_stages
 
 @dataclass(frozen=True)
 class Checked:
-    evaluation: Json
+    evaluation: Evaluation
     comparison: Json | None
     reports: list[Path]
     gate: Gate
-    probes: list[Json]
+    probes: list[Evaluation]
     """Evaluations whose findings have joined `evaluation`."""
 
     def require_pass(self) -> None:
@@ -56,7 +56,7 @@ def check(options: Mapping[str, Any], answer: Callable[[str], Any] | None = None
         for stage, ctx in contexts.items():
             if stage.workflow != "report" and not ctx.settings.resume:
                 mark_restart(stage.output)
-        evaluations: list[Json] = []
+        evaluations: list[Evaluation] = []
         for stage, ctx in contexts.items():
             if stage.workflow == "generate":
                 generate.generate(ctx)
@@ -69,9 +69,9 @@ def check(options: Mapping[str, Any], answer: Callable[[str], Any] | None = None
                 evaluations.append(evaluate.evaluate(ctx, stage.source, alongside=evaluations))
         evaluation, comparison = evaluations[-1], None
         if baseline and evaluation["summary"]["evaluated"]:
-            comparison = compare(baseline, evaluation, judging.settings.min_coverage)
+            comparison = compare(dict(baseline), dict(evaluation), judging.settings.min_coverage)
             publish({settings.output / "comparison.json": json_document(comparison)})
-        shown = evaluation | ({"comparison": comparison} if comparison else {})
+        shown = dict(evaluation) | ({"comparison": comparison} if comparison else {})
         reports = [report.report(ctx, shown) for stage, ctx in contexts.items() if stage.workflow == "report"]
     return Checked(evaluation, comparison, reports, gate, evaluations[:-1])
 

@@ -18,6 +18,7 @@ from ..model import Case, Evidence, Json, Row
 from ..protocols import Format
 
 SIDECAR_VERSION = 1
+_OWN_FIELDS = ("also_accepted", "checks", "must_pass", "stale")
 _COLUMNS = ("question", "expected_answer")
 
 
@@ -47,6 +48,7 @@ def metadata_of(case: Case) -> Json:
         "facets": case.facets,
         "evidence": case.evidence,
         "data": case.data,
+        **{name: getattr(case, name) for name in _OWN_FIELDS},
     }
     return entry | {name: value for name, value in extras.items() if value}
 
@@ -89,6 +91,10 @@ def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> C
         evidence,
         {**entry["data"], **case.data} if "data" in entry else case.data,
         index,
+        case.also_accepted or tuple(entry.get("also_accepted", ())),
+        case.checks or entry.get("checks", case.checks),
+        case.must_pass or entry.get("must_pass", False),
+        case.stale or entry.get("stale", ""),
     )
 
 

@@ -6,6 +6,7 @@ import dataclasses
 import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class Methods:
         self._manager.add_hookspecs(hookspecs)
         self.hook = getattr(self._manager.hook, f"lladar_{ctx.workflow}")
         self.records: list[Json] = []
-        self.finding_kinds: list[str] = []
+        self._finding_kinds: dict[str, list[str]] = {}
         for chosen in self._choose({*facts, *ctx.request.facts, *(["model"] if ctx.model else [])}):
             self._register(chosen)
 
@@ -57,7 +58,7 @@ class Methods:
     def _register(self, chosen: Any) -> None:
         if isinstance(chosen, Skill):
             method, record = self._load(chosen)
-            self.finding_kinds += chosen.finding_kinds
+            self._finding_kinds[chosen.name] = chosen.finding_kinds
         else:
             method, record = chosen, {"name": type(chosen).__name__, "options": _options_of(chosen)}
         if self._manager.is_registered(method):
@@ -89,6 +90,24 @@ class Methods:
         interpreter = ctx.build(factory.load())
         record |= {"options": _options_of(interpreter), "runtime": factory.name}
         return interpreter.load(skill, ctx), record
+
+    def collect(self, **arguments: Any) -> list[tuple[str, Any, list[str]]]:
+        """Call the hook. Each result comes with its skill's name and declared kinds of finding, first skill first."""
+        owners: dict[int, str] = {}
+
+        def noting(function: Any, name: str, *values: Any) -> Any:
+            owners[id(result := function(*values))] = name
+            return result
+
+        for implementation in self.hook.get_hookimpls():
+            if not (implementation.wrapper or implementation.hookwrapper):
+                name = implementation.plugin_name.partition(":")[2]
+                implementation.function = partial(noting, implementation.function, name)
+        results = self.hook(**arguments)[::-1]
+        # What a wrapper returned may stand for any of the skills.
+        every = [kind for kinds in self._finding_kinds.values() for kind in kinds]
+        named = [(owners.get(id(result)), result) for result in results]
+        return [(n or self.names, result, self._finding_kinds.get(n, []) if n else every) for n, result in named]
 
     @property
     def names(self) -> str:
@@ -140,4 +159,4 @@ def skill_failures(names: str) -> Iterator[None]:
     except LladarError:
         raise
     except (Exception, SystemExit) as error:
-        raise LladarError(f"The skill {names} failed: {describe_failure(error)}. Mend it and try again.") from error
+        raise LladarError(f"The skill {names} failed: {describe_failure(error)}. Fix it and try again.") from error

@@ -11,7 +11,7 @@ from ..context import Context
 from ..errors import LladarError
 from ..files.artifacts import protect, publish
 from ..files.evaluations import read_evaluation
-from ..model import Json, Report
+from ..model import Report
 from .comparison import compare
 from .methods import Methods, skill_failures
 
@@ -25,9 +25,10 @@ def report(ctx: Context, evaluation: Path | Mapping[str, Any]) -> Path:
         raise LladarError(f"{output}: no report skill writes {suffix}. Use .md, .html, .xml or .csv, or pass --skill.")
     methods = Methods(ctx, {f"suffix:{suffix}"})
     protect([output], settings.force, [path for path in (evaluation, settings.baseline) if isinstance(path, Path)])
-    document: Json = read_evaluation(evaluation) | {"commentary": []}
+    document = read_evaluation(evaluation)
+    document["commentary"] = []
     if settings.baseline:
-        document["comparison"] = compare(read_evaluation(settings.baseline), document)
+        document["comparison"] = compare(dict(read_evaluation(settings.baseline)), dict(document))
     methods.announce("Reporting")
     with skill_failures(methods.names):
         rendered = methods.hook(evaluation=document, ctx=ctx)

@@ -9,41 +9,18 @@ from pathlib import Path
 from ..context import Context
 from ..errors import LladarError
 from ..files.artifacts import Content, json_document, json_lines, sidecar
-from ..files.reading import read_json, read_rows
-from ..files.schemas import require_version, validate, validate_each
-from ..model import Case, Item, Json, Message, Row, Trial
-from .datasets import SIDECAR_VERSION, bind, load_format, metadata_of, open_records, read_dataset, warn_of_orphans
+from ..files.reading import read_rows
+from ..files.runs import RunRecord
+from ..files.schemas import validate_each
+from ..files.trials import read_trials, trial_fields
+from ..model import Case, Item, Json, Trial
+from .datasets import bind, load_format, metadata_of, open_records, read_dataset, warn_of_orphans
 
 Results = Sequence[tuple[Case, Sequence[Trial]]]
 SIDECARS = ("trials.jsonl", "cases.jsonl", "run.json")
 
 
-def trial_fields(trial: Trial) -> Json:
-    fields: Json = {"trial": trial.n, "trial_id": trial.id, "status": trial.status}
-    fields |= {"actual_response": trial.answer} if trial.ok else {"error": trial.error}
-    fields["duration_seconds"] = trial.duration
-    if trial.usage:
-        fields["usage"] = trial.usage
-    if trial.messages or trial.stop_reason:
-        fields |= {"messages": trial.messages, "stop_reason": trial.stop_reason}
-    return fields
-
-
-def trial_from(fields: Json, case_id: str) -> Trial:
-    ok = fields["status"] == "ok"
-    return Trial(
-        case_id,
-        fields["trial"],
-        fields["actual_response"] if ok else None,
-        None if ok else fields["error"],
-        fields.get("duration_seconds"),
-        fields.get("usage"),
-        tuple(Message(**message) for message in fields.get("messages", ())),
-        fields.get("stop_reason"),
-    )
-
-
-def run_files(output: Path, results: Results, record: Json, ctx: Context) -> dict[Path, Content]:
+def run_files(output: Path, results: Results, record: RunRecord, ctx: Context) -> dict[Path, Content]:
     codec = load_format(results[0][0].format, ctx)
 
     def trial_rows() -> Iterator[Json]:
@@ -59,33 +36,6 @@ def run_files(output: Path, results: Results, record: Json, ctx: Context) -> dic
         sidecar(output, "run.json"): json_document(record),
         output: json_lines(row for case, trials in results for row in codec.response_rows(case, trials)),
     }
-
-
-def read_run_record(responses: Path) -> Json | None:
-    """Its `schema_version` is also that of the two JSONL sidecars."""
-    path = sidecar(responses, "run.json")
-    if not path.is_file():
-        return None
-    record: Json = read_json(path)
-    require_version(record, SIDECAR_VERSION, str(path))
-    validate(record | {"schedule": []}, "run", str(path))  # The schedule is long, and is never read back.
-    return record
-
-
-def read_trials(responses: Path) -> Iterator[tuple[Row, Trial]]:
-    path = sidecar(responses, "trials.jsonl")
-    for row in read_rows(path) if path.is_file() else ():
-        fields = row.fields
-        try:
-            case_id = str(fields.get("trial_id", "")).rpartition(":")[0]
-            trial = trial_from(fields, case_id)
-            texts = (fields["question"], fields["expected_answer"], trial.answer if trial.ok else trial.error)
-            numbers = (fields["record_index"], trial.n)
-            if not (all(isinstance(text, str) for text in texts) and all(isinstance(n, int) for n in numbers)):
-                raise TypeError
-        except (KeyError, TypeError):
-            raise LladarError(f"{row.where}: not a trial record. Restore the file, or delete it.") from None
-        yield row, trial
 
 
 def _saved_trials(responses: Path) -> dict[tuple[str, str], list[list[Trial]]]:

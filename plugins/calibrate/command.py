@@ -76,7 +76,7 @@ def _judge(entries: Sequence[Labelled], output: Path | None, options: Json) -> J
     with tempfile.TemporaryDirectory() as folder:
         responses = Path(folder, "responses.jsonl")
         publish({responses: json_lines(records)})
-        return evaluate(responses, output=output, **options)
+        return dict(evaluate(responses, output=output, **options))
 
 
 def _figures(results: Sequence[agreement.Judged], unlabelled: int, seed: int) -> Json:

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...model import Case, Dimension, Json, Judgment, Metric, Value
-from .intervals import all_pass_chance, clustered_rate, rate
+from ...discovery import defaults
+from ...files.evaluations import Outcome, Summary
+from ...model import HEADLINE, Case, Dimension, Json, Judgment, Metric, Value
+from ...runtime.console import counted
+from .intervals import all_pass_chance, clustered_mean, clustered_rate, rate
 
-HEADLINE = "correct"
 _MOST_FACET_VALUES = 200
 _LARGEST_K = 10
 _PERCENTILES = {"median": 0.5, "p90": 0.9, "p99": 0.99, "maximum": 1.0}
@@ -29,9 +31,9 @@ class Tally:
         return [j.verdict.values[name] for j in self.judgments if j.verdict and name in j.verdict.values]
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         if not self.judged:
-            return "unscored" if any(judgment.verdict for judgment in self.judgments) else "error"
+            return "unscored" if any(j.status in ("evaluated", "stale") for j in self.judgments) else "error"
         return "right" if self.right == self.judged else "unstable" if self.right else "wrong"
 
 
@@ -52,10 +54,10 @@ def accuracy(tallies: Iterable[Tally], undefined: str = "no answer was judged ri
     return clustered_rate(((t.case.cluster, t.right / t.judged) for t in tallies if t.judged), undefined)
 
 
-def summary(tallies: Sequence[Tally]) -> Json:
+def summary(tallies: Sequence[Tally]) -> Summary:
     judgments = [judgment for entry in tallies for judgment in entry.judgments]
     statuses = Counter(judgment.status for judgment in judgments)
-    outcomes = Counter(entry.outcome for entry in tallies)
+    outcomes = Counter[str](entry.outcome for entry in tallies)
     scored = [entry for entry in tallies if entry.case.reference is not None]
     allowed = None
     if any(t.judged for t in scored) and any(t.judged < len(t.judgments) for t in scored):
@@ -69,6 +71,7 @@ def summary(tallies: Sequence[Tally]) -> Json:
         "evaluated": statuses["evaluated"],
         "execution_error": statuses["execution_error"],
         "judge_error": statuses["judge_error"],
+        "stale": statuses["stale"],
         "coverage": statuses["evaluated"] / len(judgments),
         "unsure": sum(bool(judgment.verdict and judgment.verdict.unsure) for judgment in judgments),
         "outcomes": {name: outcomes[name] for name in ("right", "wrong", "unstable", "unscored", "error")},
@@ -89,6 +92,8 @@ def aggregate(dimension: Dimension, tallies: Sequence[Tally]) -> Json:
         return figures | {"distribution": counts, "shares": shares_of}
     numbers = [float(value) for value in values]
     measures = {"mean": statistics.fmean, "median": statistics.median, "minimum": min, "maximum": max}
+    means = ((cluster, statistics.fmean(map(float, case_values))) for cluster, case_values in by_case)
+    figures["estimate"] = clustered_mean(means, dimension.minimum, dimension.maximum)
     return figures | {name: measure(numbers) if numbers else None for name, measure in measures.items()}  # type: ignore[operator]
 
 
@@ -108,15 +113,15 @@ def stability(tallies: Sequence[Tally]) -> Json:
     }
 
 
-def metrics(tallies: Sequence[Tally], counts: Json, aggregates: Mapping[str, Json]) -> dict[str, Metric]:
+def metrics(tallies: Sequence[Tally], counts: Summary, aggregates: Mapping[str, Json]) -> dict[str, Metric]:
     lacking = "no answer was judged right or wrong" if HEADLINE in aggregates else "the rubric has no boolean `correct`"
     figures = {
         "accuracy": accuracy(tallies, lacking),
         "coverage": rate(counts["evaluated"], counts["scheduled_trials"]),
         "unsure_rate": rate(counts["unsure"], counts["evaluated"], "nothing was judged"),
     }
-    if "rate" in aggregates.get("refused", {}):
-        figures["refusal_rate"] = aggregates["refused"]["rate"]
+    for name, dimension in defaults.table("evaluate", "metrics").items():
+        figures |= {name: aggregates[dimension]["rate"]} if "rate" in aggregates.get(dimension, {}) else {}
     return figures
 
 
@@ -143,14 +148,19 @@ def breakdowns(tallies: Sequence[Tally]) -> Json:
 def findings(tallies: Sequence[Tally]) -> list[Json]:
     def finding(entry: Tally) -> Json:
         question = " ".join(entry.case.question.split())
-        wrong = f"Wrong in {entry.judged - entry.right} of {entry.judged} judged trial(s)"
+        wrong = f"Wrong in {entry.judged - entry.right} of {counted(entry.judged, 'judged trial')}"
         return {
             "kind": entry.outcome,
             "summary": f"{wrong}: {question if len(question) <= 120 else question[:119] + '…'}",
             "record_index": entry.case.record_index,
         }
 
-    return [finding(entry) for kind in ("wrong", "unstable") for entry in tallies if entry.outcome == kind]
+    stale = [
+        {"kind": "stale", "summary": f"Stale: {case.stale}", "record_index": case.record_index}
+        for entry in tallies
+        if (case := entry.case).stale
+    ]
+    return [finding(entry) for kind in ("wrong", "unstable") for entry in tallies if entry.outcome == kind] + stale
 
 
 def target_usage(judgments: Sequence[Judgment]) -> Json:
@@ -164,34 +174,8 @@ def target_usage(judgments: Sequence[Judgment]) -> Json:
     tokens = {
         n: sum(usage.get(n, 0) for usage in usages) if usages else None for n in ("input_tokens", "output_tokens")
     }
-    return {"latency_seconds": latency, **tokens}
-
-
-def case_entry(entry: Tally) -> Json:
-    case = entry.case
-    fields: Json = {"record_index": case.record_index, "id": case.id, "fingerprint": case.fingerprint}
-    fields |= {"cluster": case.cluster, "outcome": entry.outcome, "trials": len(entry.judgments)}
-    fields |= {"judged": entry.judged, "right": entry.right}
-    extras = {"role": case.role != "record" and case.role, "facets": case.facets, "evidence": case.evidence}
-    return fields | {name: value for name, value in extras.items() if value}
-
-
-def item_entry(judgment: Judgment) -> Json:
-    case, trial, verdict = judgment.item.case, judgment.item.trial, judgment.verdict
-    fields: Json = {
-        "record_index": case.record_index,
-        "trial": trial.n,
-        "question": case.question,
-        "expected_answer": case.expected_answer,
-        "actual_response": trial.answer,
-        "status": judgment.status,
-        "values": verdict.values if verdict else {},
-        "reason": verdict.reason if verdict else judgment.error,
+    return {
+        "latency_seconds": latency,
+        **tokens,
+        "item_seconds": [trial.duration for trial in trials] if seconds else [],
     }
-    if verdict and verdict.unsure:
-        fields["unsure"] = True
-    if verdict and verdict.details:
-        fields["details"] = verdict.details
-    if trial.messages:
-        fields |= {"messages": trial.messages, "stop_reason": trial.stop_reason}
-    return fields

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...config.settings import EvaluateSettings
 from ...context import Context
 from ...errors import Blocked, GateFailed, LladarError
-from ...model import Json
+from ...files.evaluations import Evaluation
 
 DEFAULT_MIN_COVERAGE = 0.95
 _HOST_KINDS = ("wrong", "unstable")
@@ -31,7 +31,7 @@ class Gate:
     min_coverage: float | None = None
     fail_on: Sequence[str] = ()
 
-    def require_evidence(self, evaluation: Json) -> None:
+    def require_evidence(self, evaluation: Evaluation) -> None:
         if not evaluation["summary"]["evaluated"]:
             raise Blocked(f"Nothing was judged: {evaluation['items'][0]['reason']}. Mend that and try again.")
         if self.fail_under is None and self.min_coverage is None and not self.fail_on:
@@ -43,7 +43,7 @@ class Gate:
                 "Retry the errors, or lower --min-coverage."
             )
 
-    def require_pass(self, evaluation: Json) -> None:
+    def require_pass(self, evaluation: Evaluation) -> None:
         self.require_evidence(evaluation)
         failures = []
         if self.fail_under is not None:

@@ -10,6 +10,23 @@ from ...model import Metric
 Z_95 = 1.959963984540054
 
 
+_FIRST_T = (12.7062, 4.3027, 3.1824, 2.7764)
+
+
+def student_t(degrees: int) -> float:
+    """The two-sided 95% point of Student's t: tabulated, then by Fisher's expansion, which is good to 0.001."""
+    if degrees <= len(_FIRST_T):
+        return _FIRST_T[max(degrees, 1) - 1]
+    z = Z_95
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        1.59,
+    )
+    return z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+
+
 def wilson(share: float, n: float) -> tuple[float, float]:
     spread = Z_95**2 / n
     centre = (share + spread / 2) / (1 + spread)
@@ -50,7 +67,27 @@ def clustered_rate(scores: Iterable[tuple[Hashable, float]], undefined: str = "t
     effective: float = count
     if variance > 1e-18:  # not merely rounding error
         effective = min(max(share * (1 - share) / (variance * count / (count - 1)), 1), n)
+        # With few clusters the variance is itself uncertain (Korn and Graubard). But each cluster is at least one
+        # observation, so that unclustered cases keep the plain Wilson interval.
+        fewest = min(effective, n**2 / sum(len(cluster) ** 2 for cluster in clusters))
+        effective = max(effective * (Z_95 / student_t(count - 1)) ** 2, fewest)
     return Metric(share, *wilson(share, effective), int(total) if total.is_integer() else total, n)
+
+
+def clustered_mean(scores: Iterable[tuple[Hashable, float]], least: float | None, most: float | None) -> Metric:
+    """The mean of `(cluster, number)` pairs, with a t interval that stays within the range, if there is one."""
+    clusters = by_cluster(scores)
+    if not clusters:
+        return Metric(None, reason="there is nothing to count")
+    n, count = sum(map(len, clusters)), len(clusters)
+    mean = math.fsum(map(math.fsum, clusters)) / n
+    if count == 1:
+        return Metric(mean, least, most, denominator=n)
+    # Where there is a range, one imagined outlier keeps values that happen to agree from claiming no width.
+    outlier = 0.0 if least is None or most is None else ((most - least) / count) ** 2
+    half = student_t(count - 1) * math.sqrt(clustered_variance(clusters) * count / (count - 1) + outlier)
+    low, high = mean - half, mean + half
+    return Metric(mean, low if least is None else max(low, least), high if most is None else min(high, most), None, n)
 
 
 def all_pass_chance(right: int, judged: int, k: int) -> float:

@@ -3,36 +3,39 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...config.settings import EvaluateSettings
 from ...context import Context
+from ...discovery import defaults
 from ...errors import LladarError
 from ...files.artifacts import as_plain, json_document, publish, sidecar
-from ...files.evaluations import EVALUATION_VERSION, read_evaluation
+from ...files.evaluations import EVALUATION_VERSION, Evaluation, read_evaluation
 from ...files.journal import open_journal, require_same
-from ...model import Analysis, Item, Json, Judgment
+from ...files.runs import RunRecord, read_run_record
+from ...model import HEADLINE, Analysis, Item, Json, Judgment
 from ..methods import Methods, skill_failures
-from ..responses import SIDECARS, read_items, read_run_record
-from . import aggregation
+from ..responses import SIDECARS, read_items
+from . import aggregation, coverage
+from .entries import ItemWriter, case_entry
 from .grading import Panel
 
 
-def evaluate(ctx: Context, responses: Path, dataset: Path | None = None, alongside: Sequence[Json] = ()) -> Json:
+def evaluate(
+    ctx: Context, responses: Path, dataset: Path | None = None, alongside: Sequence[Evaluation] = ()
+) -> Evaluation:
     """`alongside` are other evaluations of the same agent, whose findings join this one's."""
     settings = ctx.settings
     assert isinstance(settings, EvaluateSettings)
-    criteria = ctx.request.values.get("criteria")
-    if criteria is not None and settings.skill:
-        raise LladarError("--criteria and --skill are mutually exclusive. Put the criteria in the skill, or drop one.")
+    mode = _mode(ctx)
     run = read_run_record(responses)
     items = read_items(responses, dataset, ctx)
     if not items:
         raise LladarError(f"{responses}: there is no answer in it. Run `lladar run-agent` first.")
-    methods = Methods(
-        ctx, {f"format:{items[0].case.format}", *(f"role:{role}" for role in {i.case.role for i in items})}
-    )
+    methods = Methods(ctx, _facts(items))
     methods.announce("Judging")
     fingerprint = methods.fingerprint() | {"responses": _contents(items)}
     output = settings.output
@@ -46,25 +49,15 @@ def evaluate(ctx: Context, responses: Path, dataset: Path | None = None, alongsi
             return finished
         ctx.model.journal_to(journal)
         with skill_failures(methods.names):
-            # pluggy gives the last skill's result first.
-            panel = Panel(methods.hook(items=items, ctx=ctx)[::-1])
+            panel = Panel(methods.collect(items=items, ctx=ctx))
             judgments = panel.judge_all(items, ctx, settings.strict)
             analyses = panel.analyze(judgments)
-        evaluation = {
-            "schema_version": EVALUATION_VERSION,
-            "evaluation_settings": {
-                "mode": "criteria" if criteria else "skill" if settings.skill else "default",
-                "criteria": criteria,
-                "criteria_sha256": hashlib.sha256(criteria.encode()).hexdigest() if criteria else None,
-                "model": ctx.model.name,
-                "skills": as_plain(methods.provenance()),
-                "fingerprint": fingerprint,
-            },
-            "run": run and {name: run.get(name) for name in ("status", "target", "skills", "seed", "counts")},
-            "warnings": [*(run or {}).get("warnings", ()), *ctx.warnings],
-            **_figures(panel, judgments, analyses, ctx),
-        }
-        tested = _tested_kinds(evaluation, methods, analyses).union(*(other["tested"] for other in alongside))
+        services = {name: service.describe() for name, service in ctx.services.items() if hasattr(service, "describe")}
+        about = {"model": ctx.model.name, "skills": methods.provenance(), "services": services}
+        evaluation = _evaluation(panel, judgments, mode | about | {"fingerprint": fingerprint}, run, ctx)
+        for analysis in analyses:
+            _absorb(evaluation, as_plain(analysis))
+        tested = _tested_kinds(evaluation, panel, analyses).union(*(other["tested"] for other in alongside))
         evaluation["tested"] = sorted(tested)
         for other in alongside:
             _absorb(evaluation, other)
@@ -74,58 +67,96 @@ def evaluate(ctx: Context, responses: Path, dataset: Path | None = None, alongsi
     return evaluation
 
 
+def _mode(ctx: Context) -> Json:
+    """How the judge was chosen: by default, with --skill, or in words."""
+    mode: Json = {"mode": "skill" if ctx.settings.skill else "default"}
+    for name in defaults.names("evaluate", "instead_of_skill"):
+        text = ctx.request.values.get(name)
+        if text is not None and ctx.settings.skill:
+            flag = ctx.request.flag(name)
+            raise LladarError(f"{flag} and --skill are mutually exclusive. Put the {name} in the skill, or drop one.")
+        mode |= {name: text, f"{name}_sha256": hashlib.sha256(text.encode()).hexdigest() if text else None}
+        mode |= {"mode": name} if text else {}
+    return mode
+
+
+def _facts(items: Sequence[Item]) -> set[str]:
+    facts = {f"format:{items[0].case.format}", *(f"role:{role}" for role in {item.case.role for item in items})}
+    facts |= {
+        f"has:{name}" for name in ("reference", "evidence", "checks") if any(getattr(i.case, name) for i in items)
+    }
+    return facts | {
+        f"has:{n}" for n in ("sources", "tool_calls") if any(getattr(i.trial, n) is not None for i in items)
+    }
+
+
 def _contents(items: Sequence[Item]) -> str:
     contents = hashlib.sha256()
     for item in items:
-        texts = (item.case.question, item.case.expected_answer, item.trial.answer, item.trial.messages)
-        contents.update(ascii(texts).encode())
+        case, trial = item.case, item.trial
+        contents.update(ascii((case.question, case.expected_answer, trial.answer, trial.messages)).encode())
+        if any(more := (case.also_accepted, case.checks, case.stale, trial.sources, trial.tool_calls)):
+            contents.update(ascii(more).encode())
     return contents.hexdigest()
 
 
-def _figures(panel: Panel, judgments: Sequence[Judgment], analyses: Sequence[Analysis], ctx: Context) -> Json:
+def _evaluation(
+    panel: Panel, judgments: Sequence[Judgment], settings: Json, run: RunRecord | None, ctx: Context
+) -> Evaluation:
     tallies = aggregation.tally(judgments)
     summary = aggregation.summary(tallies)
     aggregates = {name: aggregation.aggregate(dimension, tallies) for name, dimension in panel.dimensions.items()}
-    figures: Json = {
-        "plan": {"dimensions": list(panel.dimensions.values())},
-        "summary": summary,
-        "metrics": aggregation.metrics(tallies, summary, aggregates),
-        "aggregates": aggregates,
-        "stability": aggregation.stability(tallies) if "rate" in aggregates.get(aggregation.HEADLINE, {}) else None,
-        "breakdowns": aggregation.breakdowns(tallies),
-        "usage": ctx.model.usage() | {"target": aggregation.target_usage(judgments)},
-        **{"notes": [], "tables": [], "answer_sets": [], "translations": {}},
-    }
-    evaluation: Json = as_plain(figures) | {"findings": aggregation.findings(tallies)}
-    for analysis in analyses:
-        _absorb(evaluation, as_plain(analysis))
-    evaluation["cases"] = [_saved(aggregation.case_entry(entry)) for entry in tallies]
-    evaluation["items"] = [_saved(aggregation.item_entry(judgment)) for judgment in judgments]
-    return evaluation
+    graders = []
+    for seat in panel.seats:
+        covered, error = coverage.of_grader(seat, tallies)
+        about = {"name": seat.name, "dimensions": seat.dimensions, "findings": seat.finding_kinds}
+        graders.append(about | {"coverage": covered, "first_error": error})
+        for name in seat.dimensions:
+            if "coverage" not in aggregates[name]:
+                aggregates[name]["coverage"] = coverage.of_dimension(name, seat, tallies)
+    writer = ItemWriter()
+    items = [writer.entry(judgment) for judgment in judgments]
+    return Evaluation(
+        schema_version=EVALUATION_VERSION,
+        created=time.strftime("%Y-%m-%d"),
+        evaluation_settings=as_plain(settings),
+        run={name: run.get(name) for name in ("status", "target", "skills", "seed", "counts")} if run else None,
+        warnings=[*(run["warnings"] if run else ()), *ctx.warnings],
+        plan=as_plain({"dimensions": list(panel.dimensions.values())}),
+        graders=as_plain(graders),
+        summary=summary,
+        metrics=as_plain(aggregation.metrics(tallies, summary, aggregates)),
+        aggregates=as_plain(aggregates),
+        stability=as_plain(aggregation.stability(tallies)) if "rate" in aggregates.get(HEADLINE, {}) else None,
+        breakdowns=as_plain(aggregation.breakdowns(tallies)),
+        usage=ctx.model.usage() | {"target": aggregation.target_usage(judgments)},
+        notes=[],
+        tables=[],
+        answer_sets=[],
+        translations={},
+        tested=[],
+        findings=aggregation.findings(tallies),
+        passages=writer.passages,
+        cases=[case_entry(entry) for entry in tallies],
+        items=items,
+    )
 
 
-def _tested_kinds(evaluation: Json, methods: Methods, analyses: Sequence[Analysis]) -> set[str]:
+def _tested_kinds(evaluation: Evaluation, panel: Panel, analyses: Sequence[Analysis]) -> set[str]:
     """The kinds of finding whose absence means something."""
-    kinds = set(methods.finding_kinds).difference(*(analysis.untested for analysis in analyses))
-    if evaluation["metrics"]["accuracy"]["value"] is not None:
-        kinds |= {"wrong", "unstable"} if evaluation["stability"]["repeated_cases"] else {"wrong"}
+    kinds = {kind for seat in panel.seats for kind in seat.finding_kinds}.difference(*(a.untested for a in analyses))
+    if (stability := evaluation["stability"]) and evaluation["metrics"]["accuracy"]["value"] is not None:
+        kinds |= {"wrong", "unstable"} if stability["repeated_cases"] else {"wrong"}
     return kinds | {finding["kind"] for finding in evaluation["findings"]}
 
 
-def _saved(entry: Json) -> Json:
-    """Most entries are plain already, and there may be a great many."""
-    plain: Json = entry if entry.keys().isdisjoint(("evidence", "messages", "details")) else as_plain(entry)
-    return plain
-
-
-def _absorb(evaluation: Json, other: Json) -> None:
+def _absorb(evaluation: Evaluation, other: Mapping[str, Any]) -> None:
     """Add an analysis, or another evaluation less what refers to its own records."""
-    evaluation["metrics"] |= {
-        name: value for name, value in other["metrics"].items() if name not in evaluation["metrics"]
-    }
+    evaluation["metrics"] |= {n: value for n, value in other["metrics"].items() if n not in evaluation["metrics"]}
     own_records = "items" in other
     findings = [finding for finding in other["findings"] if not (own_records and "record_index" in finding)]
     evaluation["findings"] = findings + evaluation["findings"]
+    evaluation["graders"] += [grader | {"dimensions": []} for grader in other.get("graders", ())]
     for name in ("notes", "tables", "answer_sets"):
         evaluation[name] += other[name]
     for language, texts in other["translations"].items():

@@ -13,13 +13,13 @@ from ...context import Context
 from ...discovery.importing import describe_failure
 from ...errors import Blocked, ItemError, LladarError, TransientError
 from ...files.journal import Journal
-from ...model import Attempt, Message, Stop, Trial
-from ...protocols import Reply, Session, Target
+from ...files.trials import trial_fields
+from ...model import Attempt, Message, Reply, Stop, Trial
+from ...protocols import Session, Target
 from ...runtime.concurrency import Pace
 from ...runtime.secrets import redact
-from ..responses import trial_fields
+from .keeping import joined, kept, public_text
 
-MAX_ANSWER_CHARACTERS = 2**22
 MAX_TURNS = 200
 _DEAD_AFTER_CASES = 8
 _MAX_ERROR_CHARACTERS = 1000
@@ -49,6 +49,7 @@ class Runner:
     def perform(self, missing: Sequence[Planned]) -> None:
         if not self._started:
             self._started = True
+            self._ctx.conversations = any(attempt.driver for attempt, _ in missing)
             self._ctx.loop.wait(self._target.start(self._ctx, len(missing)))
         with self._ctx.console.progress("Asking", len(missing)) as step:
             self._ctx.loop.wait(self._perform(deque(missing), step))
@@ -124,27 +125,25 @@ class Runner:
             case_id,
             n,
             reply.text if reply else None,
-            None if reply else redact(error or "failed")[:_MAX_ERROR_CHARACTERS],
+            None if reply else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
             round(time.perf_counter() - began, 4),
-            reply.usage if reply else None,
-            tuple(session.messages) if attempt.driver else (),
-            stop_reason,
+            messages=tuple(session.messages) if attempt.driver else (),
+            stop_reason=stop_reason,
+            **{name: getattr(reply, name) for name in Reply.__slots__ if reply and name != "text"},
         )
         return trial, outage
 
     async def _dialogue(self, session: Session, attempt: Attempt) -> tuple[Reply, str | None]:
         assert attempt.driver is not None
-        text, usage = "", dict[str, int]()
+        whole = Reply("")
         for turn in range(MAX_TURNS):
             move = await asyncio.to_thread(attempt.driver.next_turn, tuple(session.messages), session.trial_id)
             if isinstance(move, Stop):
-                return Reply(text, usage or None), move.reason
+                return whole, move.reason
             if turn:
                 await self._pace.turn()
-            reply = await self._say(session, move, attempt)
-            text = reply.text
-            usage |= {name: usage.get(name, 0) + count for name, count in (reply.usage or {}).items()}
-        return Reply(text, usage or None), "turn_limit"
+            whole = joined(whole, await self._say(session, move, attempt), session.messages)
+        return whole, "turn_limit"
 
     async def _say(self, session: Session, message: str, attempt: Attempt) -> Reply:
         session.messages.append(Message("user", message))
@@ -159,11 +158,6 @@ class Runner:
             if not deadline.expired():
                 raise
             raise _Deadline(f"timed out: no complete answer within {self._timeout:g} s (see --timeout)") from None
-        text, usage = (said.text, said.usage) if isinstance(said, Reply) else (said, None)
-        if not isinstance(text, str):
-            raise ItemError(f"the target returned {type(text).__name__}, not text")
-        if len(text) > MAX_ANSWER_CHARACTERS:
-            raise ItemError(f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters")
-        text = redact(text, attempt.case.expected_answer).encode(errors="replace").decode()
-        session.messages.append(Message("assistant", text))
-        return Reply(text, usage)
+        reply = kept(said, public_text(attempt.case))
+        session.messages.append(Message("assistant", reply.text, reply.sources, reply.tool_calls))
+        return reply

@@ -15,12 +15,14 @@ from ...context import Context
 from ...errors import Blocked, LladarError, NeedsChoice
 from ...files.artifacts import as_plain, json_document, publish, sidecar
 from ...files.journal import Journal, open_journal, require_same
+from ...files.runs import RUN_VERSION, RunCounts, RunRecord, RunStatus, read_run_record
+from ...files.trials import read_trials, trial_from
 from ...model import Attempt, Case, Json, Trial
 from ...protocols import Target
 from ...runtime.secrets import REDACTED, redact
-from ..datasets import SIDECAR_VERSION, bind, read_dataset
+from ..datasets import bind, read_dataset
 from ..methods import Methods, skill_failures
-from ..responses import SIDECARS, Results, read_run_record, read_trials, require_unedited, run_files, trial_from
+from ..responses import SIDECARS, Results, require_unedited, run_files
 from .runner import Finished, Planned, Runner
 from .targets import FunctionTarget, open_target
 
@@ -71,13 +73,18 @@ class _Run:
 
         return [(case, [trial(case, n) for n in range(1, repeats[case.id] + 1)]) for case in ordered]
 
-    def record(self, status: str, results: Results) -> Json:
+    def record(self, status: RunStatus, results: Results) -> RunRecord:
         trials = [trial for _, trials in results for trial in trials]
         answered = sum(trial.ok for trial in trials)
-        counts = {"records": len(self.cases) or len(results), "scheduled_records": len(results)}
-        counts |= {"scheduled_trials": len(trials), "ok": answered, "execution_error": len(trials) - answered}
+        counts = RunCounts(
+            records=len(self.cases) or len(results),
+            scheduled_records=len(results),
+            scheduled_trials=len(trials),
+            ok=answered,
+            execution_error=len(trials) - answered,
+        )
         return {
-            "schema_version": SIDECAR_VERSION,
+            "schema_version": RUN_VERSION,
             "status": status,
             "target": self.target.describe() | self.target.summary(),
             "skills": self.methods.provenance(),
@@ -87,7 +94,7 @@ class _Run:
             "usage": self.ctx.model.usage(),
             "warnings": self.ctx.warnings,
             "fingerprint": self.fingerprint,
-            **({"attachments": self.ctx.attachments} if self.ctx.attachments else {}),
+            "attachments": self.ctx.attachments,
             "schedule": [{"record_index": case.record_index, "repeats": len(trials)} for case, trials in results],
         }
 
@@ -106,7 +113,7 @@ def choose_target(ctx: Context, answer: Callable[[str], Any] | Target | None) ->
     return target
 
 
-def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Target | None = None) -> Json:
+def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Target | None = None) -> RunRecord:
     """Returns the run record. The exit code of a run in which nothing was answered is left to the caller."""
     settings = ctx.settings
     assert isinstance(settings, RunSettings)
@@ -126,7 +133,7 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
         return job.record("dry_run", job.results("not asked")) | {"questions": [a.case.question for a, _ in job.plan]}
 
     # The record of a run that never began protects nothing.
-    blocked = not output.exists() and (read_run_record(output) or {}).get("status") == "blocked"
+    blocked = not output.exists() and _status(output) == "blocked"
     outputs = [output] if blocked else [output, *(sidecar(output, suffix) for suffix in SIDECARS)]
     resume = settings.resume or settings.retry_errors
     inputs = [dataset, sidecar(dataset, "generation.json")] if dataset else []
@@ -146,6 +153,10 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
         publish(run_files(output, results, record, ctx))
         journal.finish()
     return record
+
+
+def _status(output: Path) -> RunStatus | None:
+    return record["status"] if (record := read_run_record(output)) else None
 
 
 def _recall(job: _Run, journal: Journal) -> None:
@@ -189,7 +200,7 @@ def _perform(job: _Run, journal: Journal) -> None:
 def _save_what_there_is(job: _Run, error: LladarError) -> None:
     """Publish a stopped run's answers, unless that would replace a finished run's. The journal stays either way."""
     cause = redact(str(error))
-    if not job.plan or (job.output.exists() and (read_run_record(job.output) or {}).get("status") != "stopped"):
+    if not job.plan or (job.output.exists() and _status(job.output) != "stopped"):
         return
     results = job.results(_UNASKED + cause[:300])
     if any(trial.ok for _, trials in results for trial in trials):
@@ -198,6 +209,6 @@ def _save_what_there_is(job: _Run, error: LladarError) -> None:
         publish({sidecar(job.output, "run.json"): json_document(job.record("blocked", []) | {"blocker": cause})})
 
 
-def require_answers(record: Json) -> None:
+def require_answers(record: RunRecord) -> None:
     if record["status"] == "finished" and not record["counts"]["ok"]:
-        raise Blocked(f"No trial was answered: {record['first_error']}. Mend the target, then add --retry-errors.")
+        raise Blocked(f"No trial was answered: {record['first_error']}. Fix the target, then add --retry-errors.")

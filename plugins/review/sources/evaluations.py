@@ -25,7 +25,7 @@ _CUE_TASK = Task(
 
 def from_evaluation(file: File, seed: int, dimension: str | None = None, preferred: str = _HEADLINE) -> Pool:
     """One trial of each judged case, drawn at random, so that a sample of the items is a sample of the cases."""
-    evaluation = read_evaluation(file.path)
+    evaluation: Json = dict(read_evaluation(file.path))
     rubric = _dimension(evaluation, dimension, preferred, file)
     name, cases = rubric["name"], {case["record_index"]: case for case in evaluation["cases"]}
     trials: dict[int, list[Json]] = {}
@@ -53,7 +53,7 @@ def from_transcripts(file: File, seed: int, dimension: str | None = None) -> Poo
 
 
 def from_cue_groups(file: File) -> Pool:
-    evaluation = read_evaluation(file.path)
+    evaluation: Json = dict(read_evaluation(file.path))
     items = [
         Item(str(number), (), tuple(map(_column, entry["columns"])), group=entry["dimension"])
         for number, entry in enumerate(evaluation["answer_sets"], 1)
@@ -95,7 +95,7 @@ def from_runs(files: Sequence[File]) -> Pool:
 def _answers(file: File) -> dict[tuple[str, str], str]:
     """The first answer to each record, from an evaluation or a responses file."""
     if file.path.suffix.lower() == ".json":
-        records = read_evaluation(file.path)["items"]
+        records: list[Json] = [dict(item) for item in read_evaluation(file.path)["items"]]
     else:
         rows = rows_of(file)
         for row in rows:
