@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any, Literal
 
 from lladar_core import Context, Json, Report, hookimpl
+from lladar_core.services.reports import ReportView
 
 # Spreadsheets skip leading space, and take the full-width signs too.
 _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
@@ -21,7 +22,7 @@ class Method:
 
     @hookimpl
     def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
-        view = ctx.skill("report-markdown", lang=self.lang).view(evaluation)
+        view = ctx.service(ReportView).view(evaluation, self.lang)
         line = csv.writer(SimpleNamespace(write=str)).writerow  # returns what `write` does
         lines = (line([_cell(value, view) for value in row]) for row in self._rows(evaluation, view))
         return Report(view.encoded(chain("\N{BYTE ORDER MARK}", lines)))

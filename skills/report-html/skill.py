@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from lladar_core import Context, Json, Report, hookimpl
+from lladar_core.services.reports import ReportView
 
 from . import charts
 from .browsing import Browser
@@ -22,7 +23,7 @@ class Method:
 
     @hookimpl
     def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
-        view = ctx.skill("report-markdown", lang=self.lang).view(evaluation)
+        view = ctx.service(ReportView).view(evaluation, self.lang)
         style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
         policy = (
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lladar_core import Context, Json, Report, hookimpl
+from lladar_core.services.reports import ReportView
 
 _LONGEST_NAME = 200
 _ELEMENTS = {"wrong": "failure", "unstable": "failure", "flagged": "failure", "error": "error", "unscored": "skipped"}
@@ -29,7 +30,7 @@ class Method:
 
     @hookimpl
     def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
-        view = ctx.skill("report-markdown", lang=self.lang).view(evaluation)
+        view = ctx.service(ReportView).view(evaluation, self.lang)
         suites: dict[str, list[Test]] = {}
         for test in _run_tests(view):
             suites.setdefault(view.say("findings"), []).append(test)

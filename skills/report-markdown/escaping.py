@@ -1,8 +1,6 @@
 """Keeps text from being read as Markdown, while leaving the source readable."""
 
-import io
 import re
-from collections.abc import Iterable
 
 from markupsafe import Markup
 
@@ -24,23 +22,11 @@ _BLOCK_MARK = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#=]|[-+](?!\d))")
 _REPLACEMENTS = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>"}
 
 
-def visible(text: str) -> str:
-    """Text for any format: no credential, and each character that a viewer would obey or XML refuse is spelt out."""
-    return printable(text.replace("\r\n", "\n")).replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
-
-
-def encoded(pieces: Iterable[str]) -> bytes:
-    """A large report as UTF-8. As one string, a single emoji would make each of its characters take four bytes."""
-    content = io.BytesIO()
-    content.writelines(piece.encode(errors="replace") for piece in pieces)
-    return content.getvalue()
-
-
 def as_text(value: object) -> str:
     """One line that renders as the value itself, in a paragraph, a heading, a list or a table's cell."""
     if isinstance(value, int | Markup):
         return str(value)
-    text = visible(str(value)).strip()
+    text = printable(str(value).replace("\r\n", "\n")).replace("\uffff", "\\uffff").strip()
     text = _MARKUP.sub(lambda match: _REPLACEMENTS.get(match[0]) or "\\" + match[0], text)
     mark = _BLOCK_MARK.match(text)
     return f"{mark[0]}\\{text[mark.end() :]}" if mark else text

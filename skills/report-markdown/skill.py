@@ -5,11 +5,10 @@ from typing import Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lladar_core import Json, LladarError, Report, hookimpl
+from lladar_core import Context, Json, LladarError, Report, hookimpl
+from lladar_core.services.reports import ReportView
 
 from .escaping import as_text
-from .view import View
-from .wording import Wording
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,8 @@ class Method:
         if self.max_details < 1:
             raise LladarError("--max-details must be at least 1.")
 
-    def view(self, evaluation: Json) -> View:
-        """What any report says, in this language, as plain text that is not yet escaped."""
-        return View(evaluation, Wording(self.lang, evaluation["translations"].get(self.lang, {})))
-
     @hookimpl
-    def lladar_report(self, evaluation: Json) -> Report:
+    def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
             finalize=lru_cache(typed=True)(as_text),
@@ -36,5 +31,5 @@ class Method:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        view = self.view(evaluation)
+        view = ctx.service(ReportView).view(evaluation, self.lang)
         return Report(templates.get_template("report.md.jinja").render(view=view, say=view.say, limit=self.max_details))

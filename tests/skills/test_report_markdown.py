@@ -26,6 +26,7 @@ from lladar_core.testing import load_module
 from support import ROOT, lladar, write, write_records
 
 SKILL = ROOT / "skills" / "report-markdown"
+VIEW = ROOT / "plugins" / "report_view"
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
@@ -180,7 +181,7 @@ def test_github_gets_no_link_or_formula():
 
 @pytest.mark.parametrize(("share", "text"), [(1, "100%"), (0.9996, ">99.9%"), (0.0004, "<0.1%"), (-0.058, "-5.8%")])
 def test_rounding_never_claims_all_or_none(share, text):
-    assert load_module(SKILL, "wording").percent(share) == text
+    assert load_module(VIEW, "wording").Wording("en").percent(share) == text
 
 
 def test_traditional_chinese_uses_the_graders_translations():
@@ -212,7 +213,7 @@ def test_options_the_rubric_and_a_comparisons_warning_are_translated():
 
 def test_both_languages_have_every_phrase_with_the_same_blanks():
     def blanks(language):
-        phrases = tomllib.loads((SKILL / "locales" / f"{language}.toml").read_text("utf-8"))
+        phrases = tomllib.loads((VIEW / "locales" / f"{language}.toml").read_text("utf-8"))
         return {
             key: set(re.findall(r"{(\w+)", str(phrase))) for key, phrase in phrases.items() if type(phrase) is not dict
         }

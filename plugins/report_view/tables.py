@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from lladar_core import Json
 
-from .wording import NOTHING, Wording, number, percent
+from .wording import NOTHING, Wording
 
 # These have a place of their own, beside the headline.
 _HEADLINE_METRICS = ("accuracy", "coverage", "unsure_rate", "refusal_rate")
@@ -52,8 +52,8 @@ def cell_of(value: object, say: Wording) -> Cell:
     if not isinstance(value, dict):
         return Cell(say.value(value), numeric=isinstance(value, int | float) and not isinstance(value, bool))
     if value["value"] is None:
-        return Cell(say("undefined"), say.why_undefined(value))
-    return Cell(percent(value["value"]), say.interval(value), True, value["value"], value["low"], value["high"])
+        return Cell(say("undefined"), say.translated(value.get("reason") or ""))
+    return Cell(say.percent(value["value"]), say.interval(value), True, value["value"], value["low"], value["high"])
 
 
 def figure_of(name: str, metric: Json, say: Wording, description: str = "") -> Figure:
@@ -83,8 +83,8 @@ def measures(evaluation: Json, say: Wording) -> Iterator[Figure]:
         if "rate" in figures:
             yield figure_of(name, figures["rate"], say, description)
         elif "mean" in figures:
-            spread = {key: number(figures[key]) for key in ("median", "minimum", "maximum")}
-            mean = Cell(number(figures["mean"]), say("spread", **spread), numeric=True)
+            spread = {key: say.value(figures[key]) for key in ("median", "minimum", "maximum")}
+            mean = Cell(say.value(figures["mean"]), say("spread", **spread), numeric=True)
             yield Figure(say("mean_of", name=say.term(name)), mean, say("trials", count=count), description)
 
 
@@ -93,7 +93,7 @@ def distributions(evaluation: Json, say: Wording) -> Iterator[Grid]:
         figures = evaluation["aggregates"].get(dimension["name"], {})
         if figures.get("count") and "distribution" in figures:
             rows = [
-                [cell_of(label, say), Cell(percent(share), numeric=True, size=share), cell_of(count, say)]
+                [cell_of(label, say), Cell(say.percent(share), numeric=True, size=share), cell_of(count, say)]
                 for label, count in figures["distribution"].items()
                 for share in [figures["shares"][label]]
             ]
@@ -172,7 +172,7 @@ def tokens(evaluation: Json, say: Wording) -> Grid | None:
     if not most:
         return None
     rows = [
-        [Cell(say(name)), *(Cell(NOTHING) if n is None else Cell(number(n), "", True, n / most) for n in pair)]
+        [Cell(say(name)), *(Cell(NOTHING) if n is None else Cell(say.value(n), "", True, n / most) for n in pair)]
         for name, pair in counts.items()
     ]
     return Grid(say("tokens"), [say("used_by"), say("input_tokens"), say("output_tokens")], rows, say("tokens_note"))

@@ -8,10 +8,10 @@ from functools import cached_property
 from lladar_core import AnswerColumn, AnswerSet, Json
 
 from . import tables
-from .escaping import encoded, visible
 from .records import Record, record_of
 from .tables import Cell, Figure, Grid
-from .wording import Wording, number, percent
+from .text import encoded, visible
+from .wording import Wording
 
 _FEW_CASES = 30
 
@@ -113,7 +113,7 @@ class View:
     def basis(self) -> str:
         """What the accuracy rests on."""
         scored = self.evaluation["metrics"]["accuracy"]["denominator"] or 0
-        return self.say("basis", count=scored, coverage=percent(self.summary["coverage"]))
+        return self.say("basis", count=scored, coverage=self.say.percent(self.summary["coverage"]))
 
     @property
     def outcomes(self) -> dict[str, int]:
@@ -131,13 +131,13 @@ class View:
         say, summary, accuracy = self.say, self.summary, self.evaluation["metrics"]["accuracy"]
         if not summary["evaluated"]:
             return [say("nothing_judged")]
-        sentences = [] if self.accuracy else [say("no_accuracy", reason=say.why_undefined(accuracy))]
+        sentences = [] if self.accuracy else [say("no_accuracy", reason=say.translated(accuracy.get("reason") or ""))]
         if self.accuracy and (unscored := summary["outcomes"]["unscored"]):
             sentences.append(say("no_right_answer", count=unscored))
         if self.errors:
             sentences.append(say("unjudged", agent=summary["execution_error"], judge=summary["judge_error"]))
         if allowed := summary["accuracy_range"]:
-            sentences.append(say("accuracy_range", low=percent(allowed[0]), high=percent(allowed[1])))
+            sentences.append(say("accuracy_range", low=say.percent(allowed[0]), high=say.percent(allowed[1])))
         return sentences
 
     @property
@@ -197,7 +197,7 @@ class View:
         def side(change: Json, name: str) -> Cell:
             answer = change[f"{name}_answer"] or change.get(f"{name}_error") or say("no_answer")
             score = change[f"{name}_score"]
-            return Cell(answer, say("error") if score is None else say("share_right", share=percent(score)))
+            return Cell(answer, say("error") if score is None else say("share_right", share=say.percent(score)))
 
         def changes(name: str) -> Grid:
             columns = [say(key) for key in ("record_column", "question", "expected", "baseline", "candidate")]
@@ -209,7 +209,7 @@ class View:
             return Grid(say(name, count=len(rows)), columns, rows)
 
         difference, p_value = saved["difference"], saved["p_value"]
-        p = "< 0.001" if p_value < 0.001 else f"= {number(p_value)}"
+        p = "< 0.001" if p_value < 0.001 else f"= {say.value(p_value)}"
         sentences = [say("difference", count=saved["paired_cases"], points=points(difference["value"]), p=p)]
         if saved["verdict"] == "inconclusive":
             sentences.insert(0, say("inconclusive_note"))
@@ -218,7 +218,7 @@ class View:
         drop = saved["detectable_drop"]
         sentences.append(say("undetectable") if drop is None else say("detectable", points=f"{drop * 100:.1f}"))
         shares = {say(run): saved[f"{run}_accuracy"] for run in ("baseline", "candidate")}
-        rows = [[Cell(run), Cell(percent(share), numeric=True, size=share)] for run, share in shares.items()]
+        rows = [[Cell(run), Cell(say.percent(share), numeric=True, size=share)] for run, share in shares.items()]
         return Comparison(
             saved["verdict"],
             say(saved["verdict"]),

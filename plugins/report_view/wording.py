@@ -1,0 +1,115 @@
+"""The words and number formats of one language."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from lladar_core import Json, Metric
+from lladar_core.services.reports import Figure
+from lladar_core.toolkit import read_toml
+
+NOTHING = "—"
+# What varies in a sentence: a quotation, an aside in brackets, a count, or the letters of options.
+_BLANK = re.compile(r"(?<=“).*?(?=”)|(?<= \()[^)]+|\b(?:\d+(?:,\d{3})*|[A-Z](?:[,>] ?[A-Z])*)\b", re.DOTALL)
+
+
+@cache
+def _phrases(lang: str) -> Json:
+    return read_toml(Path(__file__).parent / "locales" / f"{lang}.toml")
+
+
+def _saved(metric: Metric | Figure) -> Figure:
+    return cast(Figure, asdict(metric)) if isinstance(metric, Metric) else metric
+
+
+class Wording:
+    def __init__(self, lang: str, translations: Mapping[str, str] = {}, fixed: bool = False) -> None:
+        """`translations` are those that the evaluation's graders gave for their own texts."""
+        self.lang = lang
+        self._phrases = _phrases(lang)
+        self._terms: dict[str, str] = self._phrases["terms"]
+        self._sentences: dict[str, str] = self._phrases["sentences"]
+        self._translations = translations
+        self._fixed = fixed
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """One of the reports' own phrases. A phrase with two forms takes the first when `count` is 1."""
+        phrase = self._phrases[key]
+        form: str = phrase if isinstance(phrase, str) else phrase[values["count"] != 1]
+        return form.format_map(values) if values else form
+
+    def translated(self, sentence: str) -> str:
+        """A sentence, title or label of the evaluation, in this language if its grader or the locale has it."""
+        if sentence in self._translations:
+            return self._translations[sentence]
+        form = self._sentences.get(_BLANK.sub("…", sentence))
+        return form.format(*_BLANK.findall(sentence)) if form else sentence
+
+    def term(self, name: str) -> str:
+        """What to call a metric, a dimension, a facet or a kind of finding."""
+        spaced = name.replace("_", " ")
+        return self._translations.get(name) or self._terms.get(name) or spaced[:1].upper() + spaced[1:]
+
+    def listed(self, texts: Iterable[object]) -> str:
+        return self("comma").join(map(str, texts))
+
+    def value(self, value: object) -> str:
+        if isinstance(value, bool):
+            return self("yes" if value else "no")
+        if isinstance(value, int | float):
+            return _number(value)
+        return NOTHING if value is None else self.translated(str(value))
+
+    def percent(self, share: float) -> str:
+        """Only all is shown as 100%, and only none as 0%."""
+        if 0.999 < share < 1:
+            return ">99.9%"
+        if 0 < share < 0.001:
+            return "<0.1%"
+        digits = f"{round(share * 100, 1) or 0:.1f}"
+        return (digits if self._fixed else digits.removesuffix(".0")) + "%"
+
+    def points(self, difference: float) -> str:
+        """A difference of two shares, in percentage points, with its sign."""
+        return f"{round(difference * 100, 1) or 0:+.1f}"
+
+    def p_value(self, p: float) -> str:
+        return "p < 0.001" if p < 0.001 else f"p = {_number(p)}"
+
+    def duration(self, seconds: float) -> str:
+        if abs(seconds) < 1:
+            return self("milliseconds", number=_number(round(seconds * 1000, 1)))
+        return self("seconds", number=_number(round(seconds, 2)))
+
+    def interval(self, metric: Metric | Figure, share: bool = True) -> str:
+        saved, shown = _saved(metric), self.percent if share else _number
+        if saved["low"] is None or saved["high"] is None:
+            return ""
+        return self("range", low=shown(saved["low"]), high=shown(saved["high"]))
+
+    def counted(self, metric: Metric | Figure) -> str:
+        saved = _saved(metric)
+        if saved["numerator"] is None or not saved["denominator"]:
+            return ""
+        return self("out_of", part=_number(saved["numerator"]), whole=_number(saved["denominator"]))
+
+    def metric(self, metric: Metric | Figure, share: bool = True) -> str:
+        """The figure with its interval, or why there is none."""
+        saved = _saved(metric)
+        if saved["value"] is None:
+            text, aside = self("undefined"), self.translated(saved.get("reason") or "")
+        else:
+            text = self.percent(saved["value"]) if share else _number(saved["value"])
+            aside = (interval := self.interval(saved, share)) and self("interval", range=interval)
+        return self("aside", text=text, aside=aside) if aside else text
+
+
+def _number(value: float) -> str:
+    if 0 < value < 0.0001:
+        return "<0.0001"
+    if 0 < abs(value) < 1:
+        return f"{value:.3g}"
+    return f"{value or 0:,.2f}".rstrip("0").rstrip(".")
