@@ -1,0 +1,34 @@
+"""The choice of judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lladar_core import Context, Json, LladarError, Verdict
+from lladar_core.services.matching import AnswerMatcher
+
+
+@dataclass(frozen=True)
+class Choice:
+    ctx: Context
+    judge: Literal["rules", "local", "model"] | None = field(
+        default=None,
+        metadata={"help": "Rules, rules with a local entailment model, or --model (the default when one is set)."},
+    )
+
+    def __post_init__(self) -> None:
+        if self.judge == "model":
+            self.ctx.model.require("--judge model")
+        if "local_model" in self.ctx.request.explicit and self.judge != "local":
+            raise LladarError("--local-model is for the local judge. Add --judge local, or leave it out.")
+
+    @property
+    def chosen(self) -> Literal["rules", "local", "model"]:
+        return self.judge or ("model" if self.ctx.model else "rules")
+
+    def match_all(self, answers: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict]:
+        matcher = self.ctx.service(AnswerMatcher)
+        return [matcher.match(*answer) for answer in answers]
+
+    def describe(self) -> Json:
+        return {"judge": self.chosen}
