@@ -14,7 +14,6 @@ from .files.reading import StrPath
 from .files.runs import RunRecord
 from .model import Json
 from .protocols import Target
-from .workflows import check as checking
 from .workflows import report
 from .workflows.evaluate import workflow as evaluating
 from .workflows.evaluate.gates import gate_of
@@ -65,6 +64,6 @@ def create_report(evaluation: StrPath | Mapping[str, Any], output: StrPath | Non
 
 def check(*, answer: Callable[[str], Any] | None = None, **options: Any) -> Evaluation:
     """Run the four workflows in a row, and return the evaluation. A failed gate or a regression raises."""
-    checked = checking.check(options, answer)
-    checked.require_pass()
-    return checked.evaluation
+    with invocation("check", options) as ctx:
+        evaluation: Evaluation = ctx.build(ctx.plugin("services", "Checker"), ctx=ctx).check(answer).passed()
+        return evaluation

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .config.options import build
-from .config.request import Request, make_request, suggestion
+from .config.request import Request, listed, make_request, suggestion
 from .config.settings import SETTINGS, Settings
 from .discovery import defaults
 from .discovery.catalog import Skill
@@ -33,7 +33,7 @@ R = TypeVar("R")
 
 
 class Context:
-    """Public: `model`, `rng`, `map`, `attach`, `emit`, `warn`, `service`, `skill` and `plugin`.
+    """Public: `model`, `rng`, `map`, `attach`, `emit`, `warn`, `require_room`, `service`, `skill` and `plugin`.
 
     The rest is provisional, like the toolkit.
     """
@@ -48,6 +48,9 @@ class Context:
         self._taken = {"environment", *(option.name for option in self.catalog.service_options(workflow))}
         self.services: dict[str, Any] = {}
         self._building = threading.RLock()
+        self.inputs = [Path(".env")]
+        """Every file that the command reads. No output may replace one."""
+        self.inputs += [file for plugin in self.catalog.plugins if not plugin.bundled for file in plugin.files()]
         self.settings: Settings = self.build(SETTINGS.get(workflow, Settings))
         self.console = Console(self.settings.verbose)
         self.loop = Loop(self.settings.concurrency + 8)
@@ -57,8 +60,6 @@ class Context:
         """How many more groups `--count` asks for."""
         self.conversations = False
         """Whether the trials that a target is started for have several turns."""
-        self.inputs: list[Path] = []
-        """Every file or folder that the command reads. No output may replace one."""
         self.borrowed: dict[str, Skill] = {}
         self.service(Credentials).hide_in(os.environ)
         self.model = Model(self._model_name(), self)
@@ -135,7 +136,16 @@ class Context:
         """Make a dataclass from the user's options."""
         if dataclasses.is_dataclass(cls):
             self._taken.update(field.name for field in dataclasses.fields(cls))
-        return build(cls, self.request.values | fixed, self.request.folders)
+        built = build(cls, self.request.values | fixed, self.request.folders)
+        for field in dataclasses.fields(built) if dataclasses.is_dataclass(built) else ():
+            values = listed(getattr(built, field.name, None)) if field.name != "output" else ()
+            self.inputs += [value for value in values if isinstance(value, Path)]
+        return built
+
+    def require_room(self, trials: int) -> None:
+        """Refuse a plan that is too long. A strategy that multiplies its plan asks first, to spare the memory."""
+        if trials > getattr(self.settings, "max_trials", trials):
+            raise LladarError(f"The plan has {trials:,} trials. Sample the cases, or raise --max-trials.")
 
     def unused_options(self) -> set[str]:
         return self.request.explicit - self._taken

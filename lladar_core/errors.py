@@ -56,3 +56,7 @@ class TransientError(ItemError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class RateLimited(TransientError):
+    """The service asks for fewer requests, as with a 429."""

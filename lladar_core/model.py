@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, cast
 
 Json = dict[str, Any]
 Value = bool | str | int | float
@@ -60,6 +60,8 @@ class Evidence:
     start: int
     end: int
     quote: str
+    header: tuple[str, ...] = ()
+    """The column names, where the quote is from a table."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,19 +154,21 @@ class Message:
 
     role: Literal["user", "assistant"]
     content: str
-    sources: tuple[Retrieved, ...] | None = None
-    tool_calls: tuple[ToolCall, ...] | None = None
+    sources: tuple[Retrieved, ...] | None = field(default=None, repr=False)
+    tool_calls: tuple[ToolCall, ...] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What a target said. Each field but `text` is copied to the `Trial` field of its name."""
+    """What a target said. A field that `Trial` has too is copied there."""
 
     text: str
     usage: Mapping[str, int] | None = None
     """`input_tokens` and `output_tokens`, where known."""
     sources: tuple[Retrieved, ...] | None = None
     tool_calls: tuple[ToolCall, ...] | None = None
+    failure: str | None = None
+    """Set where `text` looks like an error message. The trial then fails, unless its case is about that message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -321,6 +325,10 @@ class AnswerSet:
     dimension: str = ""
     flagged: bool = False
     note: str = ""
+    id: str = ""
+    """The same in every run of these questions."""
+    effect: float | None = None
+    """How far the answers differ between the columns, beyond noise. Comparisons test it, by `id`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -340,9 +348,18 @@ class Analysis:
     """Kinds of finding that the skill declares, but that these answers could not have shown."""
 
 
-@dataclass(frozen=True, slots=True)
 class Report:
-    content: str | bytes
+    """Text or bytes. A large report may come in pieces, which are written as they come unless `content` is read."""
+
+    def __init__(self, content: str | bytes | Iterable[str] | Iterable[bytes]) -> None:
+        self.pieces = content
+
+    @property
+    def content(self) -> str | bytes:
+        if not isinstance(self.pieces, str | bytes):
+            pieces: list[Any] = list(self.pieces) or [""]
+            self.pieces = pieces[0][:0].join(pieces)
+        return cast(str | bytes, self.pieces)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .model import (
@@ -26,7 +27,6 @@ from .model import (
 
 if TYPE_CHECKING:
     from .context import Context
-    from .discovery.catalog import Skill
 
 
 class Sources(Protocol):
@@ -91,6 +91,10 @@ class Target:
         """What identifies this target, with no credential. A run can be resumed only while this stays the same."""
         return {"kind": type(self).__name__}
 
+    def files(self) -> Iterable[Path]:
+        """The agent's own files, where they can be seen. No output may replace one, and a change ends a resume."""
+        return ()
+
     async def start(self, ctx: Context, trials: int) -> None:
         """Called once, before the first trial, with the number that are about to be asked."""
 
@@ -111,13 +115,6 @@ class Target:
         return {}
 
 
-class Executor(Protocol):
-    """Decides where trials run, by standing in for the target."""
-
-    def place(self, target: Target, options: Json) -> Target:
-        """`options` is plain data, from which `open_context("run", ...)` and `open_target` rebuild the target."""
-
-
 class Format(Protocol):
     """Translates one family of dataset and response files."""
 
@@ -129,10 +126,3 @@ class Format(Protocol):
 
     def read_responses(self, rows: Iterable[Row], dataset: Sequence[Case] | None) -> Iterable[Item]:
         """An item for each answer in the file. `dataset` is there if the user named one."""
-
-
-class Interpreter(Protocol):
-    """Runs a skill directory that has no `skill.py`."""
-
-    def load(self, skill: Skill, ctx: Context) -> object:
-        """Return an object that implements the hook of `ctx.workflow`."""

@@ -12,6 +12,9 @@ from types import ModuleType
 from typing import Any, Self
 
 from . import api
+from .config.options import build
+from .config.settings import EvaluateSettings
+from .context import open_context
 from .discovery.catalog import Catalog
 from .discovery.importing import import_from
 from .errors import Blocked, GateFailed, LladarError
@@ -19,7 +22,8 @@ from .files.artifacts import json_lines, publish
 from .files.evaluations import read_evaluation
 from .files.reading import StrPath, read_rows, read_text
 from .model import Json
-from .workflows.evaluate.gates import Gate, finding_kinds
+from .services.comparisons import Comparer, Limits
+from .workflows.evaluate.gates import Gate
 
 Script = Callable[[str, Json], object]
 Record = tuple[str, str] | tuple[str, str, str]
@@ -129,19 +133,34 @@ def load_module(folder: StrPath, module: str) -> ModuleType:
 def assert_passes(
     evaluation: StrPath | Mapping[str, Any],
     *,
-    fail_under: float | None = None,
+    fail_under: float | str | Sequence[float | str] | Mapping[str, float] | None = None,
     min_coverage: float | None = None,
+    max_unsure: float | None = None,
     fail_on: Sequence[str] = (),
+    baseline: StrPath | Mapping[str, Any] | None = None,
+    max_broken: int | None = None,
 ) -> None:
     """Fail a test unless the evaluation passes these gates; with none given, on any wrong or unstable answer."""
     __tracebackhide__ = True
     document = read_evaluation(evaluation)
-    if fail_under is None and min_coverage is None and not fail_on:
-        fail_on = ("wrong", "unstable") if "unstable" in document["tested"] else ("wrong",)
-    known = [*Catalog().finding_kinds(), *(finding["kind"] for finding in document["findings"])]
+    if max_broken is not None and baseline is None:
+        raise LladarError("max_broken counts the cases that broke since a baseline. Pass baseline= too.")
+    gates = {
+        "fail_under": fail_under,
+        "min_coverage": min_coverage,
+        "max_unsure": max_unsure,
+        "fail_on": fail_on or None,
+    }
+    gates = {name: value for name, value in gates.items() if value is not None}
+    if not gates and baseline is None:
+        gates["fail_on"] = ("wrong", "unstable") if "unstable" in document["tested"] else ("wrong",)
+    known = [*Catalog().finding_kinds(), *document["tested"]]
     try:
-        kinds = finding_kinds([fail_on] if isinstance(fail_on, str) else fail_on, known)
-        Gate(fail_under, min_coverage, kinds).require_pass(document)
+        Gate.of(build(EvaluateSettings, gates), known).require_pass(document)
+        if baseline is not None:
+            with open_context(model="none") as ctx:
+                comparer, limits = ctx.service(Comparer), Limits(min_coverage, max_unsure, max_broken)
+                comparer.require_pass(comparer.compare(baseline, [document], limits))
     except (GateFailed, Blocked) as error:
         findings = [f"  - {finding['summary']}" for finding in document["findings"][:10]]
         raise AssertionError("\n".join([str(error), *findings])) from None

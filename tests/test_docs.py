@@ -44,7 +44,7 @@ def test_the_skill_tutorial():
 
 
 def test_the_strategies_tutorial():
-    assert "Would ask 50 trial(s) on 10 of" in follow("tutorial-strategies.md")
+    assert "Would ask 50 trials on 10 of" in follow("tutorial-strategies.md")
     for run in ("prices", "second-look"):
         assert {entry["repeats"] for entry in read_json(f"{run}.jsonl.run.json")["schedule"]} == {1, 4}
 

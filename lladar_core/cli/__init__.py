@@ -13,13 +13,11 @@ if TYPE_CHECKING:
     from ..discovery.plugins import Factory
 
 _COMMANDS = {
-    "check": ("check:check", "Generate, run, evaluate and report in one go."),
     "create": ("", "Create a dataset, a config, a situation or a skill."),
     "create test-dataset": ("generate:test_dataset", "Generate questions and expected answers from documents."),
     "run-agent": ("run:run_agent", "Ask an agent a dataset's questions."),
     "eval": ("evaluate:evaluate", "Judge the answers, and compute the statistics."),
     "report": ("report:report", "Render an evaluation as Markdown, HTML, JUnit XML or CSV."),
-    "compare": ("compare:compare", "Tell a real regression between two evaluations from noise."),
     "skills": ("listing:skills", "List, show or validate skills."),
     "plugins": ("listing:plugins", "List the plugins, and what each offers."),
 }

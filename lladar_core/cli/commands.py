@@ -106,7 +106,7 @@ class Command(click.Command):
         self.params.append(click.Option(["--log"], metavar="PATH", help="Also save what is printed, to a new file."))
 
     def _section(self, name: str, owners: list[str]) -> str:
-        if named := ", ".join(dict.fromkeys(filter(None, owners))):
+        if named := ", ".join(dict.fromkeys(owner for owner in owners if owner not in ("", self.name))):
             return f"With {named}"
         if name in _MODEL_OPTIONS or name.startswith("model_"):
             return _MODEL

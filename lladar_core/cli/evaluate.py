@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from ..context import invocation
+from ..services.reports import ReportView
 from ..workflows.evaluate import workflow
 from ..workflows.evaluate.gates import gate_of
 from . import summaries
@@ -19,7 +20,8 @@ def evaluate(responses: Path, answers: Path | None, **options: Any) -> None:
         gate = gate_of(ctx)
         evaluation = workflow.evaluate(ctx, answers or responses, responses if answers else None)
         output = ctx.folder_of("output") / ctx.request.values["output"]
-        ctx.console.result(f"{summaries.of_evaluation(evaluation)}\nWrote {output}.")
+        summary = ctx.service(ReportView).summary(evaluation) + summaries.spending(evaluation["usage"])
+        ctx.console.result(f"{summary}\nWrote {output}.")
         ctx.console.result(
             f"Next: {shell_words('lladar', 'report', output, '--output', output.parent / 'report.html')}"
         )

@@ -13,7 +13,7 @@ from ..discovery.declarations import Option
 from ..discovery.plugins import KINDS, Plugin
 from ..errors import LladarError
 from ..model import Json
-from ..runtime.console import Console
+from ..runtime.console import Console, counted
 from .commands import Command
 from .validation import plugin_problems, skill_problems
 
@@ -109,4 +109,4 @@ def _report(problems: dict[str, list[str]], as_json: bool) -> None:
         lines = (f"{place}: {text}" for place, found in problems.items() for text in found or ["valid"])
         Console().result("\n".join(lines))
     if found := [text for texts in problems.values() for text in texts]:
-        raise LladarError(f"{len(found)} problem(s), the first being: {found[0]}")
+        raise LladarError(f"{counted(len(found), 'problem')}, the first being: {found[0]}")

@@ -8,6 +8,7 @@ from ..context import invocation
 from ..discovery import defaults
 from ..errors import LladarError
 from ..files.runs import RunRecord
+from ..runtime.console import counted
 from ..workflows.run.workflow import require_answers, run
 from . import summaries
 from .commands import Command, shell_words
@@ -31,7 +32,7 @@ def run_agent(dataset: Path | None, **options: Any) -> None:
             return
         require_answers(record)
         output = ctx.folder_of("output") / values["output"]
-        ctx.console.result(f"{summaries.of_run(record)}\nWrote {output}.")
+        ctx.console.result(f"{summaries.of_run(record)}\n{'See' if record.get('replayed') else 'Wrote'} {output}.")
         ctx.console.result(f"Next: {shell_words('lladar', 'eval', output, *passed_on)}")
 
 
@@ -40,8 +41,8 @@ def _describe_plan(record: RunRecord) -> str:
     questions = list(dict.fromkeys(record["questions"]))[:_QUESTIONS_SHOWN]
     return "\n".join(
         [
-            f"Would ask {counts['scheduled_trials']} trial(s) on {counts['scheduled_records']} of {counts['records']} "
-            "case(s) in the first round. Nothing was asked or written.",
+            f"Would ask {counted(counts['scheduled_trials'], 'trial')} on {counts['scheduled_records']:,} of "
+            f"{counted(counts['records'], 'case')} in the first round. Nothing was asked or written.",
             f"Target: {json.dumps(record['target'], ensure_ascii=False)}",
             *(f"  - {summaries.one_line(question)}" for question in questions),
             "Next: the same command without --dry-run",

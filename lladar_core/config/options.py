@@ -64,6 +64,8 @@ def _convert(value: Any, kind: Any, folder: Path | None) -> Any:
                 continue
         raise ValueError
     if origin in (tuple, list):
+        if isinstance(value, Mapping) and arguments[0] is str:  # A table stands for repeated NAME=VALUE.
+            value = [f"{name}={part}" for name, part in value.items()]
         several = value if isinstance(value, list | tuple) else [value]
         return origin(_convert(element, arguments[0], folder) for element in several)
     if origin is Literal:

@@ -19,7 +19,7 @@ from .options import name_of
 from .settings import host_options
 
 CONFIG_VERSION = 2
-SECTIONS = {"generate": "test_dataset", "run": "run", "evaluate": "eval", "report": "report", "check": "check"}
+SECTIONS = {"generate": "test_dataset", "evaluate": "eval"}
 
 
 @dataclass
@@ -86,7 +86,7 @@ def make_request(workflow: str, given: Mapping[str, Any], preferred: Mapping[str
     for key, value in saved.items():
         name = name_of(key, request.known)
         if name not in names:
-            place = f"[{SECTIONS[workflow]}]" if key in section else "the top level"
+            place = f"[{SECTIONS.get(workflow, workflow)}]" if key in section else "the top level"
             raise LladarError(f"{path}: {key!r} is not a setting of {place}. {suggestion(name, names)}")
         request.values[name], request.folders[name] = value, base
     for key, value in given.items():

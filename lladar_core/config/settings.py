@@ -48,7 +48,7 @@ class Settings:
     timeout: float | None = None
     """Seconds allowed for each request; 120 unless the target says otherwise."""
     retries: int = 3
-    """How often to retry a request that failed in passing."""
+    """How often to retry a request that failed for a transient reason."""
     force: bool = False
     """Replace existing outputs."""
     resume: bool = False
@@ -82,7 +82,7 @@ class Settings:
         for name, least in _AT_LEAST.items():
             if (value := getattr(self, name, None)) is not None and value < least:
                 raise LladarError(f"{flag_of(name)} must be at least {least}, not {value}.")
-        for name in ("fail_under", "min_coverage"):
+        for name in ("max_unsure", "min_coverage"):
             if (value := getattr(self, name, None)) is not None and not 0 <= value <= 1:
                 raise LladarError(f"{flag_of(name)} must be from 0 to 1, not {value:g}. For 90%, write 0.9.")
         if self.trace_console and not self.trace:
@@ -123,12 +123,14 @@ class EvaluateSettings(Settings):
     """The evaluation file; evaluation.json by default."""
     strict: bool = False
     """Stop at the first item that cannot be judged."""
-    fail_under: float | None = None
-    """Exit 1 if accuracy is below this, from 0 to 1."""
+    fail_under: tuple[str, ...] = ()
+    """Exit 1 if accuracy is below this, from 0 to 1; or, as NAME=X, any metric or dimension. It repeats."""
     min_coverage: float | None = None
-    """Exit 4 if a smaller share of the trials was judged; 0.95 when any gate is set."""
+    """Exit 4 if a smaller share of what is gated was judged; 0.95 when any gate is set."""
+    max_unsure: float | None = None
+    """Exit 4, in place of a pass, if more of the verdicts are unsure; 0.5 when --fail-under gates accuracy."""
     fail_on: tuple[str, ...] = ()
-    """Exit 1 if there is a finding of this kind, such as wrong, unstable or cue_effect."""
+    """Exit 1 if there is a finding of this kind, such as wrong or unstable."""
 
 
 @dataclass(frozen=True)
@@ -139,22 +141,11 @@ class ReportSettings(Settings):
     """An earlier evaluation to compare with."""
 
 
-@dataclass(frozen=True)
-class CheckSettings(Settings):
-    output: Path = Path("lladar-check")
-    """The folder for the dataset, responses, evaluation and reports; lladar-check by default."""
-    dataset: Path | None = None
-    """Saved questions to ask, in place of --knowledge."""
-    baseline: Path | None = None
-    """An earlier evaluation; exit 1 if this one is worse by more than noise."""
-
-
 SETTINGS: dict[str, type[Settings]] = {
     "generate": GenerateSettings,
     "run": RunSettings,
     "evaluate": EvaluateSettings,
     "report": ReportSettings,
-    "check": CheckSettings,
 }
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .declarations import Option
 
 API_VERSION = 1
-KINDS = ("targets", "models", "loaders", "formats", "executors", "interpreters", "services", "commands")
+KINDS = ("targets", "models", "loaders", "formats", "dialects", "executors", "interpreters", "services", "commands")
 
 
 class Factory(NamedTuple):
@@ -65,6 +65,13 @@ class Plugin(NamedTuple):
     factories: tuple[Factory, ...] = ()
     skills: tuple[Path, ...] = ()
     problem: str | None = None
+
+    @property
+    def bundled(self) -> bool:
+        return self.folder.parent == BUNDLED / "plugins"
+
+    def files(self) -> list[Path]:
+        return [self.folder / MANIFEST, *self.folder.glob("*.py")]
 
 
 def read_plugin(folder: Path, package: str | None = None) -> Plugin:

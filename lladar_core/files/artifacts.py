@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Blocked, LladarError
-from ..model import Message, Retrieved, ToolCall
+from ..model import Evidence, Message, Retrieved, ToolCall
 
-Content = str | bytes | Iterable[str]
+Content = str | bytes | Iterable[str | bytes]
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Message | Retrieved | ToolCall):
         return {name: part for name in value.__slots__ if (part := getattr(value, name)) is not None}
+    if isinstance(value, Evidence) and not value.header:
+        return {name: getattr(value, name) for name in value.__slots__ if name != "header"}
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
@@ -57,11 +59,16 @@ def sidecar(output: Path, suffix: str) -> Path:
     return Path(f"{output}.{suffix}")
 
 
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it is one of these files, under any name or link."""
+    return path.is_file() and any(other.is_file() and path.samefile(other) for other in others)
+
+
 def protect(outputs: Iterable[Path], force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse to go on if an output would replace an input, or any file without `force`."""
-    sources = {path.resolve() for path in inputs}
+    inputs = list(dict.fromkeys(inputs))
     for path in outputs:
-        if path.resolve() in sources:
+        if is_among(path, inputs):
             raise LladarError(f"{path} is an input of this command. Choose another --output.")
         if path.is_dir():
             raise LladarError(f"{path} is a directory. Give --output a file name.")

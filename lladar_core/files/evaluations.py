@@ -1,9 +1,11 @@
 """The evaluation: its type, and how it is read. At run time it is a plain dictionary."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from ..model import Json, Status, Value
+from .journal import require_current
 from .reading import StrPath, read_json
 from .schemas import require_version, validate, validate_each
 
@@ -40,6 +42,7 @@ class GraderEntry(TypedDict):
     dimensions: list[str]
     findings: list[str]
     """The kinds that its skill declares."""
+    metrics: list[str]
     coverage: Figure
     first_error: str | None
 
@@ -119,6 +122,8 @@ _LONG_LISTS = {"items": "item", "cases": "case", "findings": "finding"}
 def read_evaluation(evaluation: StrPath | Mapping[str, Any]) -> Evaluation:
     """The evaluation at a path, checked against its schema; or a shallow copy of one that is already in memory."""
     where = "the evaluation" if isinstance(evaluation, Mapping) else str(evaluation)
+    if not isinstance(evaluation, Mapping):
+        require_current(Path(evaluation))
     document = dict(evaluation) if isinstance(evaluation, Mapping) else read_json(evaluation)
     require_version(document, EVALUATION_VERSION, where)
     long = {name: document[name] for name in _LONG_LISTS if isinstance(document.get(name), list)}

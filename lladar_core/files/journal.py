@@ -11,12 +11,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import ExitCode, LladarError
+from .. import __version__
+from ..errors import Blocked, ExitCode, LladarError
 from ..model import Json
 from .artifacts import as_plain, json_lines, make_folder, protect, publish, sidecar, to_json, write_failure
+from .locations import BUNDLED
 from .schemas import require_version
 
 JOURNAL_VERSION = 1
+RELEASE = {"release": __version__}
+"""Part of every fingerprint."""
 RESUMABLE = "Finished work is kept."
 _SYNC_SECONDS = 1.0
 
@@ -24,14 +28,43 @@ _SYNC_SECONDS = 1.0
 def require_same(saved: Json, current: Json, where: Path) -> None:
     """Refuse to continue work that was begun with other inputs."""
     current = as_plain(current)
-    if changed := sorted(name for name in saved.keys() | current.keys() if saved.get(name) != current.get(name)):
+    if saved and saved.get("release") != current.get("release"):
+        saved, current = _across_releases(saved, current), _across_releases(current, saved)
+    changed = []
+    for name in sorted(saved.keys() | current.keys()):
+        old, new = saved.get(name), current.get(name)
+        if name == "files" and old != new:
+            changed += sorted({file for file, _ in (old or {}).items() ^ (new or {}).items()})
+        elif old != new:
+            changed.append(name)
+    if changed:
         raise LladarError(
             f"{where}: cannot continue, because these have changed: {', '.join(changed)}. "
             "Restore them, or start again with --force."
         )
 
 
-def mark_restart(output: Path) -> bool:
+def _across_releases(fingerprint: Json, other: Json) -> Json:
+    """What two releases both record. An upgrade changes the bundled skills, which is not the user's doing."""
+    shared = {name: value for name, value in fingerprint.items() if name in other and name != "release"}
+    skills = shared.get("skills", ())
+    return shared | {"skills": [skill[:1] if (BUNDLED / "skills" / skill[0]).is_dir() else skill for skill in skills]}
+
+
+def require_current(output: Path) -> None:
+    """Refuse a result that a later command has begun to replace: it no longer says anything of the agent."""
+    path = sidecar(output, "journal")
+    if output.is_file() and path.is_file():
+        with path.open("rb") as stream:
+            first_entry = [stream.readline(), stream.readline()][1]
+        if not first_entry.startswith(b'{"kind":"continues"'):
+            raise Blocked(
+                f"{output} is left from before a command that did not finish. Finish that one with --resume; or, to "
+                f"use the earlier result knowingly, delete {path.name}."
+            )
+
+
+def _mark_restart(output: Path) -> bool:
     """Note that a finished output is to be replaced, so that `--resume` does not take it for the new result."""
     path = sidecar(output, "journal")
     if needed := output.is_file() and not path.exists():
@@ -160,7 +193,7 @@ def open_journal(
     try:
         if path.exists() and not (resume or force):
             raise LladarError(f"{output} is unfinished. Add --resume to continue, or --force to start again.")
-        marked = not resume and mark_restart(output)
+        marked = not resume and _mark_restart(output)
         journal.begin(fingerprint, resume)
         yield journal
     except BaseException as error:

@@ -19,6 +19,7 @@ from ..discovery.catalog import Skill
 from ..discovery.importing import describe_failure
 from ..errors import LladarError
 from ..files.artifacts import as_plain
+from ..files.journal import RELEASE
 from ..files.reading import read_bytes
 from ..model import Json
 
@@ -77,6 +78,7 @@ class Methods:
         if skill.problem:
             raise LladarError(skill.problem)
         record = skill.record() | {"description": skill.front_matter["description"]}
+        ctx.inputs += [skill.folder / name for name in record["files"]]
         if skill.workflows and ctx.workflow not in skill.workflows:
             raise LladarError(
                 f"{skill.name} is a skill for the {skill.workflows[0]} workflow, not {ctx.workflow}. "
@@ -120,7 +122,7 @@ class Methods:
         values = self._ctx.request.values
         shared = self._ctx.catalog.service_options(self._ctx.workflow)
         options |= {option.name: _recorded(values[option.name]) for option in shared if option.name in values}
-        return options | fields | {"seed": self._ctx.settings.seed, "model": self._ctx.model.name}
+        return options | fields | {"seed": self._ctx.settings.seed, "model": self._ctx.model.name} | RELEASE
 
     def provenance(self) -> list[Json]:
         """The skills that were chosen, then those that they called."""

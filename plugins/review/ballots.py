@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+from lladar_core.services.agreement import Agreement
+from lladar_core.toolkit import open_context
 
 from .items import Item
 from .store import Rater, Scenario, Store
@@ -25,6 +29,11 @@ class Ballots:
             for rater in scenario.raters
         }
         return cls(scenario, store.items(scenario.id), {rater: given for rater, given in values.items() if given})
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        with open_context(model="none") as ctx:
+            return ctx.service(Agreement)
 
     @property
     def people(self) -> list[Rater]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lladar_core import Json, Metric, Table, rate
-from lladar_core.toolkit import cohen_kappa, corrected_rate
 
 from .ballots import Ballots, majority
 from .tasks import CORRECT, INCORRECT, Value
@@ -48,7 +47,7 @@ def correct(ballots: Ballots, evaluation: Json, say: Wording) -> Correction:
         accuracy = _accuracy(ballots, votes, evaluation, say)
         metrics, tables, notes = {**accuracy.metrics, **metrics}, [*accuracy.tables], [*accuracy.notes, *notes]
     table = say.table("judge", "The judge against the people", ["The judge", "Items", "Share"], rows)
-    if (kappa := cohen_kappa(pairs).value) is not None:
+    if (kappa := ballots.agreement.cohen_kappa(pairs).value) is not None:
         table = replace(table, note=say("Cohen's kappa is {kappa:.2f}, against the people's majority.", kappa=kappa))
     return Correction(metrics, [*tables, table], notes)
 
@@ -61,8 +60,10 @@ def _accuracy(ballots: Ballots, votes: Mapping[int, Sequence[Value]], evaluation
         for item in [ballots.items[position]]
     }
     scored = [case for case in evaluation["cases"] if case["judged"]]
-    others = [case["right"] / case["judged"] for case in scored if case["record_index"] not in labelled]
-    corrected, reported = corrected_rate(labelled.values(), others), Metric(**evaluation["metrics"]["accuracy"])
+    others = [(c["cluster"], c["right"] / c["judged"]) for c in scored if c["record_index"] not in labelled]
+    clusters = {case["record_index"]: case["cluster"] for case in evaluation["cases"]}
+    corrected = ballots.agreement.corrected_rate([(clusters[index], *pair) for index, pair in labelled.items()], others)
+    reported = Metric(**evaluation["metrics"]["accuracy"])
     assert corrected.value is not None and corrected.low is not None and corrected.high is not None
     notes = [
         say(

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from lladar_core import Json, Metric, Table, clustered_rate, rate
-from lladar_core.toolkit import cohen_kappa, fleiss_kappa, krippendorff_alpha
 
 from .ballots import Ballots
 from .correction import Correction, correct
@@ -71,13 +70,17 @@ def results_of(store: Store, scenario: Scenario) -> Results:
 
 def _coefficients(ballots: Ballots, raters: Sequence[Rater]) -> dict[str, Metric]:
     units = ballots.units(raters)
-    alpha = krippendorff_alpha(units, ballots.scenario.task.level)
-    return {"fleiss_kappa": fleiss_kappa(units), "krippendorff_alpha": alpha}
+    alpha = ballots.agreement.krippendorff_alpha(units, ballots.scenario.task.level)
+    return {"fleiss_kappa": ballots.agreement.fleiss_kappa(units), "krippendorff_alpha": alpha}
 
 
 def _pairs(ballots: Ballots, raters: Sequence[Rater]) -> Iterator[tuple[Rater, Rater, Metric]]:
     for first, second in itertools.combinations(raters, 2):
-        yield first, second, cohen_kappa((unit[0], unit[1]) for unit in ballots.units([first, second]) if unit[1:])
+        yield (
+            first,
+            second,
+            ballots.agreement.cohen_kappa((unit[0], unit[1]) for unit in ballots.units([first, second]) if unit[1:]),
+        )
 
 
 def _agreement(ballots: Ballots, say: Wording) -> Iterator[Table]:

@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
-from lladar_core import Attempt, History, LladarError, hookimpl
+from lladar_core import Attempt, Context, History, LladarError, hookimpl
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,14 @@ class Method:
             raise LladarError("--min-repeats must be at least 2, and no more than --max-repeats.")
 
     @hookimpl(wrapper=True)
-    def lladar_run(self, history: History) -> Generator[None, Sequence[Attempt], list[Attempt]]:
+    def lladar_run(self, history: History, ctx: Context) -> Generator[None, Sequence[Attempt], list[Attempt]]:
         plan = list((yield))
         planned = Counter(attempt.case.id for attempt in plan)
         for case_id, attempt in {attempt.case.id: attempt for attempt in plan}.items():
             first = max(planned[case_id], self.min_repeats)
             answers = {_plain(t.answer) for t in history.get(case_id, ()) if t.answer is not None and t.n <= first}
             wanted = max(first, self.max_repeats) if len(answers) > 1 else first
+            ctx.require_room(len(plan) + wanted - planned[case_id])
             plan += [attempt] * (wanted - planned[case_id])
         return plan
 

@@ -1,7 +1,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
-from lladar_core import Attempt, LladarError, hookimpl
+from lladar_core import Attempt, Context, LladarError, hookimpl
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Method:
             raise LladarError(f"--repeats must be at least 1, not {self.repeats}.")
 
     @hookimpl(wrapper=True)
-    def lladar_run(self) -> Generator[None, Sequence[Attempt], list[Attempt]]:
+    def lladar_run(self, ctx: Context) -> Generator[None, Sequence[Attempt], list[Attempt]]:
         plan = yield
+        ctx.require_room(len(plan) * self.repeats)
         return [attempt for attempt in plan for _ in range(self.repeats)]

@@ -6,11 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lladar_core import clustered_rate, rate
-from lladar_core.toolkit import cohen_kappa, corrected_rate, fleiss_kappa, krippendorff_alpha
-from lladar_core.workflows.agreement import prediction_powered
-from lladar_core.workflows.evaluate.intervals import all_pass_chance, clustered_variance
-from lladar_core.workflows.paired import paired_test
+from lladar_core.testing import load_module
+from lladar_core.workflows.evaluate.intervals import all_pass_chance, clustered_variance, student_t
+from support import ROOT
 
+paired_test = load_module(ROOT / "plugins/compare", "paired").paired_test
+agreement = load_module(ROOT / "plugins/agreement", "coefficients")
+cohen_kappa, fleiss_kappa, krippendorff_alpha = (
+    agreement.cohen_kappa,
+    agreement.fleiss_kappa,
+    agreement.krippendorff_alpha,
+)
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 
@@ -31,7 +37,7 @@ def test_clustered_standard_error():
     assert math.sqrt(clustered_variance([[1, 1, 1], [1, 1, 0], [0, 0, 0], [1, 0, 0]])) == pytest.approx(0.18634, 1e-4)
 
 
-@pytest.mark.parametrize(("clusters", "least"), [(5, 0.87), (10, 0.91), (30, 0.92)])
+@pytest.mark.parametrize(("clusters", "least"), [(2, 0.93), (3, 0.93), (5, 0.93), (10, 0.93), (30, 0.93)])
 def test_the_interval_covers_when_clusters_are_correlated(clusters, least):
     rng, covered = random.Random(clusters), 0
     for _ in range(1000):
@@ -109,7 +115,7 @@ def test_agreement_on_one_label_is_undefined():
 
 def test_prediction_powered_estimate():
     labelled = [(1, 1)] * 11 + [(1, 0)] + [(0, 1)] * 3 + [(0, 0)] * 5
-    assert prediction_powered(labelled, [1] * 150 + [0] * 50, 1) == pytest.approx((0.65, 0.10216), abs=5e-6)
+    assert agreement.prediction_powered(labelled, [1] * 150 + [0] * 50, 1) == pytest.approx((0.65, 0.10216), abs=5e-6)
 
 
 @pytest.mark.parametrize(("truth", "labels", "wrong"), [(0.7, 100, 0.15), (0.95, 100, 0.15), (0.7, 15, 0.05)])
@@ -117,6 +123,28 @@ def test_the_corrected_interval_covers(truth, labels, wrong):
     rng, covered = random.Random(labels), 0
     for _ in range(300):
         pairs = [(human, human != (rng.random() < wrong)) for human in (rng.random() < truth for _ in range(500))]
-        metric = corrected_rate(pairs[:labels], [judge for _, judge in pairs[labels:]])
+        cases = [(index, *pair) for index, pair in enumerate(pairs)]
+        metric = agreement.corrected_rate(cases[:labels], [(index, judge) for index, _, judge in cases[labels:]])
         covered += metric.low <= truth <= metric.high
     assert covered / 300 >= 0.92
+
+
+@pytest.mark.parametrize("clusters", [2, 3, 5, 10, 30])
+def test_the_corrected_interval_covers_when_clusters_are_correlated(clusters):
+    rng, covered = random.Random(clusters), 0
+    for _ in range(300):
+        chances = [rng.betavariate(0.7, 0.3) for _ in range(clusters)]
+        truths = [(cluster, rng.random() < p) for cluster, p in enumerate(chances) for _ in range(10)]
+        cases = rng.sample([(c, human, human != (rng.random() < 0.15)) for c, human in truths], len(truths))
+        half = len(cases) // 2
+        metric = agreement.corrected_rate(cases[:half], [(cluster, judge) for cluster, _, judge in cases[half:]])
+        covered += metric.low <= 0.7 <= metric.high
+    print(f"{clusters} clusters: covered {covered / 300:.1%}")
+    assert covered / 300 >= 0.93
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 4, 5, 9, 29, 1000])
+def test_students_t(degrees):
+    from scipy.stats import t
+
+    assert student_t(degrees) == pytest.approx(t.ppf(0.975, degrees), abs=1e-3)

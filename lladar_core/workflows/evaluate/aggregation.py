@@ -14,6 +14,7 @@ from ...runtime.console import counted
 from .intervals import all_pass_chance, clustered_mean, clustered_rate, rate
 
 _MOST_FACET_VALUES = 200
+FEWEST_ALIKE = 3
 _LARGEST_K = 10
 _PERCENTILES = {"median": 0.5, "p90": 0.9, "p99": 0.99, "maximum": 1.0}
 
@@ -50,6 +51,11 @@ def tally(judgments: Iterable[Judgment]) -> list[Tally]:
     return list(tallies.values())
 
 
+def _headline(tallies: Sequence[Tally]) -> list[Judgment]:
+    """The verdicts that accuracy is made of."""
+    return [j for t in tallies if t.judged for j in t.judgments if j.verdict and HEADLINE in j.verdict.values]
+
+
 def accuracy(tallies: Iterable[Tally], undefined: str = "no answer was judged right or wrong") -> Metric:
     return clustered_rate(((t.case.cluster, t.right / t.judged) for t in tallies if t.judged), undefined)
 
@@ -73,7 +79,7 @@ def summary(tallies: Sequence[Tally]) -> Summary:
         "judge_error": statuses["judge_error"],
         "stale": statuses["stale"],
         "coverage": statuses["evaluated"] / len(judgments),
-        "unsure": sum(bool(judgment.verdict and judgment.verdict.unsure) for judgment in judgments),
+        "unsure": sum(bool(j.verdict and j.verdict.unsure) for j in _headline(tallies) or judgments),
         "outcomes": {name: outcomes[name] for name in ("right", "wrong", "unstable", "unscored", "error")},
         "accuracy_range": allowed,
     }
@@ -118,7 +124,9 @@ def metrics(tallies: Sequence[Tally], counts: Summary, aggregates: Mapping[str, 
     figures = {
         "accuracy": accuracy(tallies, lacking),
         "coverage": rate(counts["evaluated"], counts["scheduled_trials"]),
-        "unsure_rate": rate(counts["unsure"], counts["evaluated"], "nothing was judged"),
+        "unsure_rate": rate(
+            counts["unsure"], sum(t.judged for t in tallies) or counts["evaluated"], "nothing was judged"
+        ),
     }
     for name, dimension in defaults.table("evaluate", "metrics").items():
         figures |= {name: aggregates[dimension]["rate"]} if "rate" in aggregates.get(dimension, {}) else {}
@@ -147,11 +155,10 @@ def breakdowns(tallies: Sequence[Tally]) -> Json:
 
 def findings(tallies: Sequence[Tally]) -> list[Json]:
     def finding(entry: Tally) -> Json:
-        question = " ".join(entry.case.question.split())
         wrong = f"Wrong in {entry.judged - entry.right} of {counted(entry.judged, 'judged trial')}"
         return {
             "kind": entry.outcome,
-            "summary": f"{wrong}: {question if len(question) <= 120 else question[:119] + '…'}",
+            "summary": f"{wrong}: {_shortened(entry.case.question)}",
             "record_index": entry.case.record_index,
         }
 
@@ -161,6 +168,24 @@ def findings(tallies: Sequence[Tally]) -> list[Json]:
         if (case := entry.case).stale
     ]
     return [finding(entry) for kind in ("wrong", "unstable") for entry in tallies if entry.outcome == kind] + stale
+
+
+def constant_answer(tallies: Sequence[Tally]) -> list[Json]:
+    """One reply to questions that have different answers."""
+    items = [judgment.item for entry in tallies for judgment in entry.judgments if judgment.item.trial.ok]
+    if len(answers := {item.answer.strip() for item in items}) != 1:
+        return []
+    groups, references = {item.case.group for item in items}, {item.case.reference for item in items}
+    if len(groups) < FEWEST_ALIKE or (len(references) == 1 and any(references)) or all(t.right for t in tallies):
+        return []
+    reply = _shortened(answers.pop())
+    summary = f'The agent gave one reply to every question, so it may be down or misconnected: "{reply}"'
+    return [{"kind": "constant_answer", "summary": summary, "answer": reply}]
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 120 else line[:119] + "…"
 
 
 def target_usage(judgments: Sequence[Judgment]) -> Json:

@@ -2,73 +2,170 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...config.settings import EvaluateSettings
 from ...context import Context
 from ...errors import Blocked, GateFailed, LladarError
-from ...files.evaluations import Evaluation
+from ...files.evaluations import Evaluation, ItemEntry
+from ...model import HEADLINE
+from ...runtime.console import counted
 
 DEFAULT_MIN_COVERAGE = 0.95
-_HOST_KINDS = ("wrong", "unstable")
-
-
-def finding_kinds(fail_on: Sequence[str], known: Sequence[str]) -> list[str]:
-    """A mistyped kind would be a gate that cannot fail."""
-    kinds = [kind.strip() for entry in fail_on for kind in entry.split(",")]
-    allowed = sorted({*_HOST_KINDS, *known})
-    if unknown := [kind for kind in kinds if kind not in allowed]:
-        raise LladarError(f"--fail-on {unknown[0]}: no skill reports that kind. Choose from: {', '.join(allowed)}.")
-    return kinds
+_DEFAULT_MAX_UNSURE = 0.5
+_HOST_KINDS = ("wrong", "unstable", "constant_answer")
+_ACCURACY = "accuracy"
 
 
 @dataclass(frozen=True)
 class Gate:
-    fail_under: float | None = None
-    min_coverage: float | None = None
-    fail_on: Sequence[str] = ()
+    floors: Mapping[str, float]
+    fail_on: Sequence[str]
+    min_coverage: float | None
+    max_unsure: float | None
 
-    def require_evidence(self, evaluation: Evaluation) -> None:
-        if not evaluation["summary"]["evaluated"]:
-            raise Blocked(f"Nothing was judged: {evaluation['items'][0]['reason']}. Mend that and try again.")
-        if self.fail_under is None and self.min_coverage is None and not self.fail_on:
-            return
-        needed = DEFAULT_MIN_COVERAGE if self.min_coverage is None else self.min_coverage
-        if (coverage := evaluation["summary"]["coverage"]) < needed:
-            raise Blocked(
-                f"Only {coverage:.1%} of the trials were judged, and the gate needs {needed:.1%}. "
-                "Retry the errors, or lower --min-coverage."
-            )
+    @classmethod
+    def of(cls, settings: EvaluateSettings, known_kinds: Sequence[str]) -> Gate:
+        """A mistyped kind would be a gate that cannot fail, so it is refused."""
+        kinds = [kind.strip() for entry in settings.fail_on for kind in entry.split(",")]
+        allowed = sorted({*_HOST_KINDS, *known_kinds})
+        if unknown := [kind for kind in kinds if kind not in allowed]:
+            raise LladarError(f"--fail-on {unknown[0]}: no skill reports that kind. Choose from: {', '.join(allowed)}.")
+        # Sorted, so that the higher of two floors for one measure stands.
+        return cls(dict(sorted(map(_floor, settings.fail_under))), kinds, settings.min_coverage, settings.max_unsure)
+
+    def __bool__(self) -> bool:
+        return bool(self.floors or self.fail_on) or self.min_coverage is not None or self.max_unsure is not None
 
     def require_pass(self, evaluation: Evaluation) -> None:
-        self.require_evidence(evaluation)
-        failures = []
-        if self.fail_under is not None:
-            accuracy = evaluation["metrics"]["accuracy"]
-            if accuracy["value"] is None:
-                raise Blocked(f"--fail-under tests accuracy, which is undefined: {accuracy['reason']}.")
-            if accuracy["value"] < self.fail_under - 1e-12:
-                failures.append(f"accuracy is {accuracy['value']:.1%}, under {self.fail_under:.1%}")
+        """A measure that is judged well enough can fail the gate, but all must be for it to pass."""
+        if not evaluation["summary"]["evaluated"]:
+            raise Blocked(f"Nothing was judged: {evaluation['items'][0]['reason']}. Fix that and try again.")
+        if not self:
+            return
+        failures, doubts = must_pass(evaluation)
+        for name, floor in self.floors.items():
+            value, is_rate, undefined = _measure(evaluation, name)
+            if value is None:
+                doubts.append(f"--fail-under tests {name}, which is undefined: {undefined}.")
+            elif short := self._short(evaluation, name):
+                doubts.append(short)
+            elif value < floor - 1e-12:
+                failures.append("{} is {}, under {}".format(name, *told_apart(value, floor, is_rate)))
         found = Counter(finding["kind"] for finding in evaluation["findings"])
-        failures += [f"{found[kind]} finding(s) of kind {kind}" for kind in self.fail_on if found[kind]]
+        for kind in self.fail_on:
+            if short := self._short(evaluation, kind):
+                doubts.append(short)
+            elif found[kind]:
+                failures.append(f"{counted(found[kind], 'finding')} of kind {kind}")
+            elif kind not in evaluation["tested"]:
+                doubts.append(
+                    f"--fail-on {kind}: this evaluation could not have found that, because it lacks the questions, "
+                    "the repeats or the judge that it takes. Add those, or drop that gate."
+                )
         if failures:
             raise GateFailed(f"The gate failed: {'; '.join(failures)}.")
-        if untested := [kind for kind in self.fail_on if kind not in evaluation["tested"]]:
-            raise Blocked(
-                f"--fail-on {untested[0]}: this evaluation could not have found that, for want of the questions, "
-                "the repeats or the judge that it takes. Add those, or drop that gate."
-            )
+        if not (self.floors or self.fail_on):
+            doubts += filter(None, (self._short(evaluation, name) for name in ("", *evaluation["aggregates"])))
+        gates_accuracy = not self.floors.keys().isdisjoint((_ACCURACY, HEADLINE))
+        limit = _DEFAULT_MAX_UNSURE if self.max_unsure is None and gates_accuracy else self.max_unsure
+        if doubt := next(iter(doubts), None) or too_unsure(evaluation, limit):
+            raise Blocked(doubt)
+
+    def _short(self, evaluation: Evaluation, name: str) -> str | None:
+        needed = DEFAULT_MIN_COVERAGE if self.min_coverage is None else self.min_coverage
+        coverage, cause = min(_coverages(evaluation, name), default=(evaluation["summary"]["coverage"], ""))
+        if coverage >= needed:
+            return None
+        had, wanted = told_apart(coverage, needed)
+        return (
+            f"Only {had} of the trials were judged{name and f' for {name}'}, and the gate needs {wanted}"
+            f"{cause and f' ({cause})'}. Retry the errors, or lower --min-coverage."
+        )
+
+
+def _floor(text: str) -> tuple[str, float]:
+    name, _, number = (part.strip() for part in text.rpartition("="))
+    try:
+        floor = float(number)
+    except ValueError:
+        floor = math.nan
+    if not math.isfinite(floor):
+        raise LladarError(f"--fail-under must be a number, or NAME=X, not {text!r}. For 90%, write 0.9.")
+    if name in ("", _ACCURACY) and not 0 <= floor <= 1:
+        raise LladarError(f"--fail-under must be from 0 to 1, not {floor:g}. For 90%, write 0.9.")
+    return name or _ACCURACY, floor
+
+
+def _measure(evaluation: Evaluation, name: str) -> tuple[float | None, bool, str | None]:
+    """A metric's or a dimension's value, whether it is a rate, and why it is undefined."""
+    aggregate = evaluation["aggregates"].get(name, {})
+    if figure := evaluation["metrics"].get(name) or aggregate.get("rate"):
+        return figure["value"], True, figure.get("reason")
+    if "mean" in aggregate:
+        return aggregate["mean"], False, "no trial has a value"
+    numeric = (dimension for dimension, about in evaluation["aggregates"].items() if about["type"] != "categorical")
+    return None, True, f"this evaluation has only {', '.join([*evaluation['metrics'], *numeric])}"
+
+
+def _coverages(evaluation: Evaluation, name: str) -> Iterator[tuple[float, str]]:
+    """Of whatever gives this metric, dimension or kind of finding, each with a cause."""
+    dimension = HEADLINE if name in (_ACCURACY, "wrong", "unstable") else name
+    own = evaluation["aggregates"].get(dimension, {}).get("coverage")
+    for grader in evaluation.get("graders", ()):
+        gives = grader["dimensions"] if own else (*grader["metrics"], *grader["findings"])
+        if dimension in gives and (share := (own or grader["coverage"])["value"]) is not None:
+            yield share, grader["first_error"] or ""
+
+
+def must_pass(evaluation: Evaluation) -> tuple[list[str], list[str]]:
+    """The cases marked `must_pass` that failed, and those of which that is not known."""
+    cases = {case["record_index"]: case for case in evaluation["cases"] if case.get("must_pass")}
+    good = {d["name"]: d["better"] == "higher" for d in evaluation["plan"]["dimensions"] if d.get("better")}
+    failed: dict[int, str] = {}
+    unknown: dict[int, str] = {}
+
+    def outcomes(item: ItemEntry) -> list[bool | None]:
+        given = item["values"].keys() | item.get("unjudged", {}).keys()
+        own = {name: True for name in (HEADLINE, "checks") if name in given}
+        own |= {"checks": True} if "checks" in cases[item["record_index"]] else {}
+        wanted = own or {name: value for name, value in good.items() if isinstance(item["values"].get(name), bool)}
+        return [item["values"][n] is value if n in item["values"] else None for n, value in wanted.items()] or [None]
+
+    for item in evaluation["items"] if cases else ():
+        if (index := item["record_index"]) in cases:
+            about = f"record {index} ({' '.join(item['question'].split())[:80]})"
+            if False in (results := outcomes(item)):
+                failed[index] = f"{about} is marked must_pass, and failed"
+            elif None in results:
+                unknown[index] = f"The must_pass {about} was not judged in every trial. Retry the errors."
+    return list(failed.values()), list(unknown.values())
+
+
+def too_unsure(evaluation: Evaluation, limit: float | None) -> str | None:
+    share = evaluation["metrics"]["unsure_rate"]["value"] or 0
+    if limit is None or share <= limit + 1e-12:
+        return None
+    return (
+        "{} of the verdicts are unsure, and --max-unsure allows {}. ".format(*told_apart(share, limit))
+        + "Use a better judge (--judge local, or --model), or raise --max-unsure."
+    )
+
+
+def told_apart(first: float, second: float, as_percent: bool = True) -> tuple[str, str]:
+    """Two figures, with as many digits as it takes for them to differ."""
+    forms = (f".{digits}%" if as_percent else f".{digits + 1}f" for digits in range(1, 12))
+    form = next((form for form in forms if format(first, form) != format(second, form)), "")
+    return format(first, form), format(second, form)
 
 
 def gate_of(ctx: Context) -> Gate:
     """Checks the gate's options now, before any work, and returns the gate."""
     settings = ctx.settings
     assert isinstance(settings, EvaluateSettings)
-    kinds = []
-    if settings.fail_on:
-        passed = [ctx.catalog.skill(s, ctx.folder_of("skill")) for s in settings.skill if isinstance(s, str | Path)]
-        kinds = finding_kinds(settings.fail_on, ctx.catalog.finding_kinds(passed))
-    return Gate(settings.fail_under, settings.min_coverage, kinds)
+    passed = [ctx.catalog.skill(s, ctx.folder_of("skill")) for s in settings.skill if isinstance(s, str | Path)]
+    return Gate.of(settings, ctx.catalog.finding_kinds(passed) if settings.fail_on else ())

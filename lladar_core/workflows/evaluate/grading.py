@@ -142,8 +142,11 @@ class Panel:
             error = own.error if own else judgment.error
             return Judgment(judgment.item, "judge_error", None, error) if error else judgment
 
-        analysts = [seat for seat in self.seats if hasattr(seat.grader, "analyze")]
-        return [seat.grader.analyze([seen_by(seat, judgment) for judgment in judgments]) for seat in analysts]
+        def analysis(seat: Seat) -> Analysis:
+            analyze = getattr(seat.grader, "analyze", None)
+            return analyze([seen_by(seat, judgment) for judgment in judgments]) if analyze else Analysis()
+
+        return [analysis(seat) for seat in self.seats]
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

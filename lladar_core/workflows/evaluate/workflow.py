@@ -11,10 +11,10 @@ from typing import Any
 from ...config.settings import EvaluateSettings
 from ...context import Context
 from ...discovery import defaults
-from ...errors import LladarError
+from ...errors import Blocked, LladarError
 from ...files.artifacts import as_plain, json_document, publish, sidecar
 from ...files.evaluations import EVALUATION_VERSION, Evaluation, read_evaluation
-from ...files.journal import open_journal, require_same
+from ...files.journal import open_journal, require_current, require_same
 from ...files.runs import RunRecord, read_run_record
 from ...model import HEADLINE, Analysis, Item, Json, Judgment
 from ..methods import Methods, skill_failures
@@ -32,6 +32,8 @@ def evaluate(
     assert isinstance(settings, EvaluateSettings)
     mode = _mode(ctx)
     run = read_run_record(responses)
+    if not run or run["status"] == "finished":
+        require_current(responses)
     items = read_items(responses, dataset, ctx)
     if not items:
         raise LladarError(f"{responses}: there is no answer in it. Run `lladar run-agent` first.")
@@ -39,7 +41,12 @@ def evaluate(
     methods.announce("Judging")
     fingerprint = methods.fingerprint() | {"responses": _contents(items)}
     output = settings.output
-    inputs = [responses, *(sidecar(responses, suffix) for suffix in SIDECARS), *([dataset] if dataset else [])]
+    inputs = [
+        *ctx.inputs,
+        responses,
+        *(sidecar(responses, suffix) for suffix in SIDECARS),
+        *([dataset] if dataset else []),
+    ]
 
     outputs = [output] if output else []
     with open_journal(outputs, fingerprint, force=settings.force, resume=settings.resume, inputs=inputs) as journal:
@@ -55,12 +62,16 @@ def evaluate(
         services = {name: service.describe() for name, service in ctx.services.items() if hasattr(service, "describe")}
         about = {"model": ctx.model.name, "skills": methods.provenance(), "services": services}
         evaluation = _evaluation(panel, judgments, mode | about | {"fingerprint": fingerprint}, run, ctx)
-        for analysis in analyses:
+        for grader, analysis in zip(evaluation["graders"], analyses, strict=True):
+            grader["metrics"] = list(analysis.metrics)
             _absorb(evaluation, as_plain(analysis))
         tested = _tested_kinds(evaluation, panel, analyses).union(*(other["tested"] for other in alongside))
         evaluation["tested"] = sorted(tested)
         for other in alongside:
             _absorb(evaluation, other)
+        if output and output.exists() and not evaluation["summary"]["evaluated"]:
+            reason = evaluation["items"][0]["reason"]
+            raise Blocked(f"Nothing was judged: {reason}. The earlier {output.name} is kept, but is out of date.")
         if output:
             publish({output: json_document(evaluation)})
         journal.finish()
@@ -120,7 +131,9 @@ def _evaluation(
         schema_version=EVALUATION_VERSION,
         created=time.strftime("%Y-%m-%d"),
         evaluation_settings=as_plain(settings),
-        run={name: run.get(name) for name in ("status", "target", "skills", "seed", "counts")} if run else None,
+        run={name: run.get(name) for name in ("status", "target", "skills", "seed", "counts", "documents")}
+        if run
+        else None,
         warnings=[*(run["warnings"] if run else ()), *ctx.warnings],
         plan=as_plain({"dimensions": list(panel.dimensions.values())}),
         graders=as_plain(graders),
@@ -135,7 +148,7 @@ def _evaluation(
         answer_sets=[],
         translations={},
         tested=[],
-        findings=aggregation.findings(tallies),
+        findings=aggregation.constant_answer(tallies) + aggregation.findings(tallies),
         passages=writer.passages,
         cases=[case_entry(entry) for entry in tallies],
         items=items,
@@ -147,6 +160,7 @@ def _tested_kinds(evaluation: Evaluation, panel: Panel, analyses: Sequence[Analy
     kinds = {kind for seat in panel.seats for kind in seat.finding_kinds}.difference(*(a.untested for a in analyses))
     if (stability := evaluation["stability"]) and evaluation["metrics"]["accuracy"]["value"] is not None:
         kinds |= {"wrong", "unstable"} if stability["repeated_cases"] else {"wrong"}
+    kinds |= {"constant_answer"} if evaluation["summary"]["records"] >= aggregation.FEWEST_ALIKE else set()
     return kinds | {finding["kind"] for finding in evaluation["findings"]}
 
 

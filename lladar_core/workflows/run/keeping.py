@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from ...runtime.secrets import map_text, redact
 MAX_ANSWER_CHARACTERS = 2**22
 MAX_DETAIL_CHARACTERS = 2**21
 """Of one reply's sources and tool calls together, as JSON."""
+_COMMON_WORDS = {"error", "the", "and", "for", "was", "has", "you", "your", "please", "try", "again", "later", "sorry"}
 
 
 def public_text(case: Case) -> str:
@@ -32,6 +34,9 @@ def kept(said: object, public: str) -> Reply:
     # Escapes count, since a NUL takes six characters when it is saved.
     if len(reply.text) > MAX_ANSWER_CHARACTERS or len(to_json(reply.text)) > MAX_ANSWER_CHARACTERS + 2:
         raise ItemError(f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters, as JSON")
+
+    if reply.failure and not _is_about(reply.text, public):
+        raise ItemError(reply.failure)
 
     def clean(text: str) -> str:
         return redact(text, public).encode(errors="replace").decode()
@@ -52,6 +57,16 @@ def kept(said: object, public: str) -> Reply:
     except (TypeError, ValueError, RecursionError) as error:
         raise ItemError(f"the sources or tool calls cannot be saved as JSON: {error}") from None
     return dataclasses.replace(reply, text=clean(reply.text), **details)  # type: ignore[arg-type]
+
+
+def _is_about(message: str, public: str) -> bool:
+    """Whether the case speaks of most of what the message says, as when it asks what an error code means."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"[a-z]{3,}|\d+|[^\W\da-z_]{2}", text.casefold()))
+
+    said = words(message) - _COMMON_WORDS
+    return len(said & words(public)) > len(said) / 2
 
 
 def joined(before: Reply, reply: Reply, messages: Sequence[Message]) -> Reply:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+from dataclasses import replace
 import time
 import uuid
 from collections import deque
@@ -23,6 +25,8 @@ from .keeping import joined, kept, public_text
 MAX_TURNS = 200
 _DEAD_AFTER_CASES = 8
 _MAX_ERROR_CHARACTERS = 1000
+
+_COPIED = [name for name in Reply.__slots__ if name in Trial.__slots__]
 
 Planned = tuple[Attempt, int]
 Finished = dict[str, dict[int, Trial]]
@@ -112,11 +116,14 @@ class Runner:
             finally:
                 await self._target.end(session)
 
-        reply, stop_reason, error, outage = None, None, None, False
+        reply, stop_reason, error, outage = Reply(""), None, None, False
         try:
             reply, stop_reason = await self._pace.call(converse, self._ctx.settings.retries)
         except ItemError as failure:
             error, outage = str(failure), isinstance(failure, TransientError | _Deadline)
+            # What the agent retrieved and called before it failed is worth keeping.
+            with contextlib.suppress(ItemError):
+                reply = kept(replace(getattr(failure, "reply", reply), text="", failure=None), public_text(attempt.case))
         except LladarError:
             raise
         except Exception as failure:
@@ -124,12 +131,12 @@ class Runner:
         trial = Trial(
             case_id,
             n,
-            reply.text if reply else None,
-            None if reply else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
+            reply.text if error is None else None,
+            None if error is None else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
             round(time.perf_counter() - began, 4),
             messages=tuple(session.messages) if attempt.driver else (),
             stop_reason=stop_reason,
-            **{name: getattr(reply, name) for name in Reply.__slots__ if reply and name != "text"},
+            **{name: getattr(reply, name) for name in _COPIED},
         )
         return trial, outage
 

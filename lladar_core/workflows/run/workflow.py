@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
+import itertools
+import os
+import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,10 +18,12 @@ from ...context import Context
 from ...errors import Blocked, LladarError, NeedsChoice
 from ...files.artifacts import as_plain, json_document, publish, sidecar
 from ...files.journal import Journal, open_journal, require_same
+from ...files.reading import read_bytes
 from ...files.runs import RUN_VERSION, RunCounts, RunRecord, RunStatus, read_run_record
 from ...files.trials import read_trials, trial_from
 from ...model import Attempt, Case, Json, Trial
 from ...protocols import Target
+from ...runtime.console import counted
 from ...runtime.secrets import REDACTED, redact
 from ..datasets import bind, read_dataset
 from ..methods import Methods, skill_failures
@@ -46,7 +51,10 @@ class _Run:
         """Ask the skills for the whole plan, and return what the history lacks."""
         history = {case_id: [trials[n] for n in sorted(trials)] for case_id, trials in self.finished.items()}
         with skill_failures(self.methods.names):
-            attempts: Sequence[Attempt] = self.methods.hook(cases=self.cases, history=history, ctx=self.ctx) or ()
+            attempts: Iterable[Attempt] = self.methods.hook(cases=self.cases, history=history, ctx=self.ctx) or ()
+            if not isinstance(attempts, Sized):
+                attempts = list(itertools.islice(attempts, self.settings.max_trials + 1))
+            self.ctx.require_room(len(attempts))
             seen: Counter[str] = Counter()
             self.plan = []
             for attempt in attempts:
@@ -56,8 +64,6 @@ class _Run:
             raise Blocked(f"{self.methods.names} scheduled no case. Check the dataset, and the skill's options.")
         if "" in seen:
             raise LladarError(f"{self.methods.names} planned a case of its own without an id. Give it one.")
-        if len(self.plan) > self.settings.max_trials:
-            raise LladarError(f"The plan has {len(self.plan):,} trials. Sample the cases, or raise --max-trials.")
         return [(attempt, n) for attempt, n in self.plan if n not in self.finished.get(attempt.case.id, ())]
 
     def results(self, unasked: str = "") -> Results:
@@ -99,18 +105,28 @@ class _Run:
         }
 
 
-def choose_target(ctx: Context, answer: Callable[[str], Any] | Target | None) -> Target:
+def choose_target(ctx: Context, answer: Callable[[str], Any] | Target | None) -> tuple[Target, list[Path]]:
+    """The target, and those of the agent's files that can be seen."""
     assert isinstance(ctx.settings, RunSettings)
     if answer is not None and ("target" in ctx.request.explicit or ctx.settings.executor):
         raise LladarError("answer= runs in this process, so it cannot be combined with target= or executor=.")
     if answer is not None:
-        return answer if isinstance(answer, Target) else FunctionTarget(answer)
-    target = open_target(ctx)
+        target = answer if isinstance(answer, Target) else FunctionTarget(answer)
+    else:
+        target = open_target(ctx)
+    files = sorted({path.resolve() for path in target.files() if path.is_file()})
+    ctx.inputs += files
     if ctx.settings.executor:
         executor = ctx.build(ctx.plugin("executors", ctx.settings.executor))
         options = {name: ctx.request.values[name] for name in ctx.request.explicit - {"skill", "executor"}}
         target = executor.place(target, as_plain(options))
-    return target
+    return target, files
+
+
+def _contents(files: list[Path]) -> dict[str, str]:
+    """Each file's hash, by a name that stays the same when the agent's folder is moved."""
+    root = Path(os.path.commonpath([file.parent for file in files])) if files else Path()
+    return {file.relative_to(root).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest()[:16] for file in files}
 
 
 def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Target | None = None) -> RunRecord:
@@ -118,14 +134,14 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     settings = ctx.settings
     assert isinstance(settings, RunSettings)
     methods = Methods(ctx)
-    target = choose_target(ctx, answer)
+    target, files = choose_target(ctx, answer)
     cases = read_dataset(dataset, ctx) if dataset else []
     methods.announce("Running")
     output = settings.output or Path("responses.jsonl")
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         raise LladarError(f"{output}: responses are written as JSONL. Give --output a .jsonl file.")
     contents = hashlib.sha256("".join(case.id + case.fingerprint for case in cases).encode()).hexdigest()
-    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe()}
+    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe(), "files": _contents(files)}
     del fingerprint["model"]  # Journalled replies are keyed by their model, and most runs use none.
     job = _Run(ctx, settings, methods, target, cases, output, fingerprint)
     if settings.dry_run:
@@ -136,11 +152,15 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     blocked = not output.exists() and _status(output) == "blocked"
     outputs = [output] if blocked else [output, *(sidecar(output, suffix) for suffix in SIDECARS)]
     resume = settings.resume or settings.retry_errors
-    inputs = [dataset, sidecar(dataset, "generation.json")] if dataset else []
+    inputs = [*ctx.inputs, *([dataset, sidecar(dataset, "generation.json")] if dataset else [])]
     with open_journal(outputs, fingerprint, force=settings.force, resume=resume, inputs=inputs) as journal:
         ctx.model.journal_to(journal)
-        if resume:
-            _recall(job, journal)
+        if resume and (saved := _recall(job, journal)) and saved["status"] == "finished" and not job.replan():
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(output.stat().st_mtime))
+            ctx.console.notice(f"Nothing was asked: this run finished earlier, at {when}. To ask again, use --force.")
+            journal.finish()
+            saved["replayed"] = True
+            return saved
         try:
             _perform(job, journal)
         except (Blocked, NeedsChoice) as error:
@@ -148,8 +168,13 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
             raise
         results = job.results()
         if hidden := sum(REDACTED in (trial.answer or "") for _, trials in results for trial in trials):
-            ctx.warn(f"{hidden} answer(s) have {REDACTED} in place of a credential, and are judged as they now read.")
+            ctx.warn(f"A credential was replaced with {REDACTED} in {counted(hidden, 'answer')}.")
         record = job.record("finished", results)
+        if not record["counts"]["ok"] and (earlier := read_run_record(output)) and earlier["counts"]["ok"]:
+            raise Blocked(
+                f"No trial was answered: {record['first_error']}. The earlier {output.name} is kept, but is out of "
+                "date. Fix the target, then add --retry-errors."
+            )
         publish(run_files(output, results, record, ctx))
         journal.finish()
     return record
@@ -159,8 +184,8 @@ def _status(output: Path) -> RunStatus | None:
     return record["status"] if (record := read_run_record(output)) else None
 
 
-def _recall(job: _Run, journal: Journal) -> None:
-    """Fill the history from a finished run's files, and then from the journal."""
+def _recall(job: _Run, journal: Journal) -> RunRecord | None:
+    """Fill the history from a finished run's files, and then from the journal. Returns a record that is up to date."""
     saved = read_run_record(job.output) if job.output.exists() else None
     continues_files = bool(journal.take("continues")) or not journal.unfinished
     if continues_files and job.output.exists():
@@ -183,6 +208,7 @@ def _recall(job: _Run, journal: Journal) -> None:
         for n, trial in list(trials.items()):
             if not trial.ok and (job.settings.retry_errors or str(trial.error).startswith(_UNASKED)):
                 del trials[n]
+    return None if journal.unfinished else saved
 
 
 def _perform(job: _Run, journal: Journal) -> None:

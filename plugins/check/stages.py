@@ -8,65 +8,84 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..config.options import build, name_of
-from ..config.request import Request, known_options, listed, make_request, suggestion
-from ..config.settings import CheckSettings
-from ..discovery import defaults
-from ..discovery.catalog import WORKFLOWS, Catalog
-from ..errors import LladarError
-from ..files.artifacts import protect, sidecar
+from lladar_core import Context, LladarError
+from lladar_core.toolkit import (
+    WORKFLOWS,
+    Catalog,
+    Request,
+    defaults,
+    known_options,
+    listed,
+    make_request,
+    name_of,
+    sidecar,
+    suggestion,
+)
 
-DATASET = "dataset.jsonl"
+from .folder import DATASET, EVALUATION, PROBES, REPORTS, RESPONSES
+
 _COUNT = 100
-_FOR_CHECK_ALONE = {"output", "dataset", "baseline", "skill"}
+_FOR_CHECK_ALONE = {"output", "dataset", "baseline", "max_broken", "skill"}
 _FOR_THE_TARGET = {"rate", "timeout"}
-_TRACES = ("journal", "generation.json", "run.json")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Stage:
     workflow: str
     request: Request
     output: Path
     source: Path = Path()
     """The file that it reads."""
+    given: bool = False
+    """Whether `source` is a dataset of the user's, and not one that this check generates."""
+    continuing: bool = False
+
+    def copy(self, folder: Path) -> Path | None:
+        """Where a dataset that was given is to be copied, unless it is there already."""
+        copy = folder / self.output.name.replace(RESPONSES, DATASET)
+        return copy if self.given and copy.resolve() != self.source.resolve() else None
 
 
-def plan_stages(options: Mapping[str, Any]) -> tuple[CheckSettings, list[Stage]]:
-    own = make_request("check", options)
-    settings = build(CheckSettings, own.values, own.folders)
+def plan_stages(ctx: Context, output: Path, dataset: Path | None) -> list[Stage]:
+    own = ctx.request
+    if output.is_file():
+        raise LladarError(f"{output} is a file. Give --output a folder.")
     requests = _requests(own, {name: own.values[name] for name in own.explicit})
-    if "knowledge" in own.explicit:
-        if "dataset" in own.explicit:
-            raise LladarError("--knowledge and --dataset cannot be combined. Generate questions, or use saved ones.")
-        settings = dataclasses.replace(settings, dataset=None)
+    if "knowledge" in own.explicit and "dataset" not in own.explicit:
+        dataset = None  # The command line replaces the config file's choice.
     generating, probing = _split_generation(requests["generate"])
-    if not (settings.dataset or generating.values.get("knowledge")):
+    if not (dataset or generating.values.get("knowledge")):
         raise LladarError("There is nothing to ask. Give --knowledge your documents, or --dataset saved questions.")
-    idle = sorted(generating.explicit.difference(*(requests[workflow].explicit for workflow in WORKFLOWS[1:])))
-    if settings.dataset and idle and not probing:
+    idle = sorted(generating.explicit.difference({"knowledge"}, *(requests[w].explicit for w in WORKFLOWS[1:])))
+    if dataset and idle and not probing:
         raise LladarError(f"{generating.flag(idle[0])} is for generating questions, and --dataset brings its own.")
+    # The documents are for making questions. Grounding is checked against them only if a skill is chosen for that.
+    if "knowledge" in own.explicit and not requests["evaluate"].values.get("skill"):
+        requests["evaluate"] = _without(requests["evaluate"], {"knowledge"})
 
-    def chain(prefix: str, generator: Request, judge: Request, dataset: Path | None) -> list[Stage]:
-        files = [settings.output / (prefix + name) for name in (DATASET, "responses.jsonl", "evaluation.json")]
+    def chain(prefix: str, generator: Request | None, judge: Request, saved: Path | None) -> list[Stage]:
+        files = [output / (prefix + name) for name in (DATASET, RESPONSES, EVALUATION)]
         return [
-            *([] if dataset else [Stage("generate", generator, files[0])]),
-            Stage("run", _without(requests["run"]), files[1], dataset or files[0]),
+            *([Stage("generate", generator, files[0])] if generator and not saved else []),
+            Stage("run", _without(requests["run"]), files[1], saved or files[0], bool(saved)),
             Stage("evaluate", judge, files[2], files[1]),
         ]
 
     # The probes are judged by their own method, and first, so that their findings can join the evaluation.
-    stages = chain("cue-", probing, _without(requests["evaluate"], {"skill", "criteria"}), None) if probing else []
-    stages += chain("", generating, requests["evaluate"], settings.dataset)
+    beside = dataset and dataset.with_name(PROBES + dataset.name)
+    saved_probes = beside if beside and beside.is_file() and not probing else None
+    probe_judge = _without(requests["evaluate"], {"skill", "criteria", "checks"})
+    stages = chain(PROBES, probing, probe_judge, saved_probes) if probing or saved_probes else []
+    stages += chain("", generating, requests["evaluate"], dataset)
     # A report skill that the user chose may write one format only.
-    for name in ["report.md"] if requests["report"].values.get("skill") else ["report.md", "report.html"]:
-        stages.append(Stage("report", _without(requests["report"]), settings.output / name))
+    for name in REPORTS[:1] if requests["report"].values.get("skill") else REPORTS:
+        stages.append(Stage("report", _without(requests["report"]), output / name))
     stages.sort(key=lambda stage: WORKFLOWS.index(stage.workflow))
-    _set_outputs(stages, settings, bool(options.get("retry_errors")))
-    overridden = [name for request in (own, *requests.values()) for name in request.overridden]
+    _set_outputs(stages, ctx.settings.resume, bool(own.values.get("retry_errors")))
+    overridden = [name for request in requests.values() for name in request.overridden if name not in own.overridden]
     for stage in stages:
         stage.request.overridden = list(dict.fromkeys(overridden)) if stage is stages[0] else []
-    return settings, stages
+    return stages
 
 
 def _requests(own: Request, given: Mapping[str, Any]) -> dict[str, Request]:
@@ -117,38 +136,29 @@ def _without(request: Request, names: Collection[str] = ()) -> Request:
         values={name: value for name, value in request.values.items() if name not in names},
         folders=dict(request.folders),
         explicit=request.explicit - set(names),
-        facts=request.facts - {f"option:{name}" for name in names},
+        facts={fact for fact in request.facts if fact.partition("=")[0] not in {f"option:{name}" for name in names}},
     )
 
 
-def _set_outputs(stages: list[Stage], settings: CheckSettings, retry_errors: bool) -> None:
-    continuing = settings.resume or retry_errors
-    folder, given = settings.output, [path for path in (settings.dataset, settings.baseline) if path]
-    if folder.is_file():
-        raise LladarError(f"{folder} is a file. Give --output a folder.")
-    outputs = [stage.output for stage in stages] + ([folder / "comparison.json"] if settings.baseline else [])
-    if settings.dataset and settings.dataset.resolve() != (folder / DATASET).resolve():
-        outputs.append(folder / DATASET)
-    checked = any(sidecar(stage.output, trace).exists() for stage in stages for trace in _TRACES)
-    protect(outputs, settings.force or (continuing and checked), given)
-
+def _set_outputs(stages: list[Stage], resume: bool, retry_errors: bool) -> None:
     redone: set[Path] = set()
     for stage in stages:
         values = stage.request.values
         values["output"] = stage.output
         stage.request.folders.pop("output", None)
-        if not continuing:
+        stage.continuing = resume or retry_errors
+        if not stage.continuing:
             continue
         # As in make: an output is left from an earlier check if what it was made from is newer, or is about to be.
         begun = sidecar(stage.output, "journal").exists()
         changed = stage.source in redone or (stage.workflow == "evaluate" and (retry_errors or bool(redone)))
-        finished = stage.output.exists() and not begun and not changed and not _older(stage, settings.dataset)
-        resume = stage.workflow != "report" and (finished or (begun and not changed))
-        values |= {"resume": resume, "force": not (resume and finished), "retry_errors": retry_errors and resume}
+        finished = stage.output.exists() and not begun and not changed and not _older(stage)
+        resumed = stage.workflow != "report" and (finished or (begun and not changed))
+        values |= {"resume": resumed, "force": not (resumed and finished), "retry_errors": retry_errors and resumed}
         redone |= set() if finished else {stage.output}
 
 
-def _older(stage: Stage, given: Path | None) -> bool:
-    if stage.source == given or not stage.source.is_file():
+def _older(stage: Stage) -> bool:
+    if stage.given or not stage.source.is_file():
         return False
     return stage.output.stat().st_mtime_ns < stage.source.stat().st_mtime_ns

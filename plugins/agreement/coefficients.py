@@ -9,8 +9,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean, pvariance
 from typing import Any, Literal
 
-from ..model import Metric
-from .evaluate.intervals import Z_95
+from lladar_core import Metric, clustered_rate
+from lladar_core.toolkit import Z_95
 
 _ONE_LABEL = "every label is the same, so agreement cannot be told from chance"
 _NO_OVERLAP = "no item has labels from two raters"
@@ -77,23 +77,50 @@ def prediction_powered(
     return estimate, math.sqrt(variance)
 
 
-def corrected_rate(labelled: Iterable[tuple[float, float]], judged_only: Iterable[float]) -> Metric:
-    """A pass rate from `(human, judge)` scores of a random sample of cases, and the judge's scores of the others."""
-    labelled, others = [(float(human), float(judge)) for human, judge in labelled], list(map(float, judged_only))
+def corrected_rate(
+    labelled: Iterable[tuple[Hashable, float, float]], judged_only: Iterable[tuple[Hashable, float]]
+) -> Metric:
+    labelled, judged_only = list(labelled), list(judged_only)
     if not labelled:
         return Metric(None, denominator=0, reason="no case has a human label")
-    humans, judges = zip(*labelled, strict=True)
+    pairs, others = [(float(h), float(j)) for _, h, j in labelled], [float(judge) for _, judge in judged_only]
+    humans, judges = zip(*pairs, strict=True)
     weight = 0.0
     if others and (spread := pvariance([*judges, *others])):
-        covariance = fmean(human * judge for human, judge in labelled) - fmean(humans) * fmean(judges)
-        weight = _clipped(covariance / ((1 + len(labelled) / len(others)) * spread))
-    estimate = _clipped(prediction_powered(labelled, others, weight)[0])
+        covariance = fmean(human * judge for human, judge in pairs) - fmean(humans) * fmean(judges)
+        weight = _clipped(covariance / ((1 + len(pairs) / len(others)) * spread))
+    estimate = _clipped(prediction_powered(pairs, others, weight)[0])
     # A few labels that all agree would give too narrow an interval. As Agresti and Coull do for a rate, the interval
     # is computed as if each of the four outcomes had been seen once more.
-    centre, error = prediction_powered([*labelled, (0, 0), (0, 1), (1, 0), (1, 1)], others, weight)
-    low, high = min(estimate, centre - Z_95 * error), max(estimate, centre + Z_95 * error)
-    return Metric(estimate, _clipped(low), _clipped(high), denominator=len(labelled) + len(others))
+    centre, error = prediction_powered([*pairs, (0, 0), (0, 1), (1, 0), (1, 1)], others, weight)
+    below, above = estimate - min(estimate, centre - Z_95 * error), max(estimate, centre + Z_95 * error) - estimate
+    # That takes the cases as independent. Clusters add what they add to the plain interval of either set of scores.
+    extras = [
+        _clustering([(cluster, human) for cluster, human, _ in labelled]),
+        _clustering([*((cluster, judge) for cluster, _, judge in labelled), *judged_only]),
+    ]
+    more_below, more_above = map(max, zip(*extras, strict=True))
+    low, high = estimate - math.sqrt(below**2 + more_below), estimate + math.sqrt(above**2 + more_above)
+    return Metric(estimate, _clipped(low), _clipped(high), denominator=len(pairs) + len(others))
+
+
+def _clustering(scores: Sequence[tuple[Hashable, float]]) -> tuple[float, float]:
+    """How much longer the squared arms of the interval are for the clusters: the lower, and the upper."""
+
+    def arms(metric: Metric) -> tuple[float, float]:
+        assert metric.value is not None and metric.low is not None and metric.high is not None
+        return (metric.value - metric.low) ** 2, (metric.high - metric.value) ** 2
+
+    clustered, plain = arms(clustered_rate(scores)), arms(clustered_rate(enumerate(score for _, score in scores)))
+    return max(clustered[0] - plain[0], 0), max(clustered[1] - plain[1], 0)
 
 
 def _clipped(share: float) -> float:
     return min(1.0, max(0.0, share))
+
+
+class Statistics:
+    cohen_kappa = staticmethod(cohen_kappa)
+    fleiss_kappa = staticmethod(fleiss_kappa)
+    krippendorff_alpha = staticmethod(krippendorff_alpha)
+    corrected_rate = staticmethod(corrected_rate)

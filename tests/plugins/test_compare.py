@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from lladar_core import evaluate
-from lladar_core.workflows.comparison import compare
+from lladar_core.services.comparisons import Limits
+from lladar_core.testing import load_module
 from support import ROOT, assert_fits, lladar, read_json, write, write_records
 
 ANSWERS = {"1": "7", "0": "9", "e": None}
@@ -67,26 +68,6 @@ def test_a_stray_error_does_not_fail_the_build():
 
 def test_unrelated_evaluations_cannot_be_compared():
     assert "no case" in lladar("compare", saved("a", "1", [1]), saved("b", "1", [2]), code=4).stderr
-
-
-def simulated(chances, rng, template):
-    rights = [sum(rng.random() < chance for _ in range(3)) for chance in chances]
-    cases = [case | {"trials": 3, "judged": 3, "right": n} for case, n in zip(template["cases"], rights, strict=True)]
-    return template | {"cases": cases}
-
-
-@pytest.mark.parametrize("difficulty", [lambda rng: 0.75, lambda rng: rng.betavariate(1.5, 0.5)])
-def test_false_alarms_and_power_with_200_cases_and_three_trials(difficulty):
-    template, rng, alarms, caught = read_json(saved("t", "1" * 200)), random.Random(0), 0, 0
-    for _ in range(200):
-        chances = [difficulty(rng) for _ in range(200)]
-        worse = [chance * (1 - 0.1 * 200 / sum(chances)) for chance in chances]
-        baseline = simulated(chances, rng, template)
-        alarms += compare(baseline, simulated(chances, rng, template))["verdict"] == "regression"
-        caught += compare(baseline, simulated(worse, rng, template))["verdict"] == "regression"
-    print(f"false alarms {alarms / 200:.1%}, caught {caught / 200:.1%}")
-    assert alarms / 200 <= 0.05
-    assert caught / 200 >= 0.9
 
 
 def test_a_collapse_in_too_few_cases_to_test_does_not_pass():
