@@ -10,11 +10,13 @@ import lladar_core
 ROOT = Path(__file__).resolve().parent.parent
 OPEN = ("toolkit", "services")
 OWNERS = {
-    "akasha": "akasha_models",
-    "llama_index": "knowledge",
-    "playwright": "browser",
-    "ray": "ray_executor",
-    "flask": "review",
+    "akasha": ["akasha_models"],
+    "llama_index": ["knowledge", "eval-grounding"],
+    "playwright": ["browser"],
+    "ray": ["ray_executor"],
+    "flask": ["review"],
+    "torch": ["entailment"],
+    "transformers": ["entailment"],
 }
 
 
@@ -31,8 +33,8 @@ def problems(node: ast.AST, file: Path) -> Iterator[str]:
         top = module.partition(".")[0]
         if top in ("skills", "plugins") or (module.startswith("lladar_core.") and module.split(".")[1] not in OPEN):
             yield f"{module} is not the public API"
-        if OWNERS.get(top, folder) != folder:
-            yield f"only plugins/{OWNERS[top]} may import {top}"
+        if folder not in OWNERS.get(top, [folder]):
+            yield f"only {' and '.join(OWNERS[top])} may import {top}"
 
 
 files = [path.relative_to(ROOT) for top in ("skills", "plugins") for path in sorted((ROOT / top).rglob("*.py"))]

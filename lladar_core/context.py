@@ -60,6 +60,8 @@ class Context:
         """How many more groups `--count` asks for."""
         self.conversations = False
         """Whether the trials that a target is started for have several turns."""
+        self.generation: Json = {}
+        """The generation record of the dataset that was read, less its list of records."""
         self.borrowed: dict[str, Skill] = {}
         self.service(Credentials).hide_in(os.environ)
         self.model = Model(self._model_name(), self)
@@ -122,7 +124,7 @@ class Context:
     def skill(self, name: str, **options: Any) -> Any:
         """Another skill's method object. Code that several skills share is better as a service."""
         skill = self.borrowed[name] = self.catalog.skill(name)
-        return build(method_class(skill), options)
+        return build(method_class(skill), options | {"ctx": self})
 
     def plugin(self, kind: str, name: str) -> Any:
         """The factory that a plugin offers under this name."""

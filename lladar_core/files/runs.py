@@ -35,7 +35,7 @@ class RunRecord(TypedDict):
     schedule: list[Json]
     attachments: NotRequired[dict[str, Json]]
     blocker: NotRequired[str]
-    documents: NotRequired[Json]
+    documents: NotRequired[Json | None]
     """Which documents and sections the dataset has no question on."""
     replayed: NotRequired[bool]
     """The run had finished already, and nothing was asked. This is never saved."""

@@ -86,7 +86,7 @@ class Methods:
             )
         if skill.class_name:
             with skill_failures(skill.name):
-                method = ctx.build(method_class(skill))
+                method = ctx.build(method_class(skill), ctx=ctx)
             return method, record | {"options": _options_of(method)}
         factory = ctx.catalog.interpreter_for(skill) or ctx.catalog.factory("interpreters", ctx.settings.skill_runtime)
         interpreter = ctx.build(factory.load())
@@ -137,7 +137,9 @@ class Methods:
 
 def _options_of(method: object) -> Json:
     fields = dataclasses.fields(method) if dataclasses.is_dataclass(method) else ()
-    return {field.name: _recorded(getattr(method, field.name)) for field in fields if field.init}
+    return {
+        field.name: _recorded(getattr(method, field.name)) for field in fields if field.init and field.name != "ctx"
+    }
 
 
 def _recorded(value: object) -> Any:

@@ -144,10 +144,18 @@ def _refuse_early(contexts: Contexts, answer: Answer) -> bool:
     files: list[Path] = []
     for stage, ctx in contexts.items():
         toolkit.Methods(ctx, {f"suffix:{stage.output.suffix}"})
-        if stage.workflow == "generate" and (knowledge := getattr(ctx.settings, "knowledge", ())) and ctx.catalog.find("loaders", "knowledge-files"):
+        if (
+            stage.workflow == "generate"
+            and (knowledge := getattr(ctx.settings, "knowledge", ()))
+            and ctx.catalog.find("loaders", "knowledge-files")
+        ):
             ctx.inputs += ctx.plugin("loaders", "knowledge-files")(knowledge, ctx)
         if stage.workflow == "run":
             files = toolkit.choose_target(ctx, answer)[1]
+        # A bad dataset is found by its own stage, which is soon enough only if that is the first thing to happen.
+        if stage.given and (ctx.settings.force or stage is not next(iter(contexts))):
+            toolkit.read_dataset(stage.source, ctx)
+            ctx.warnings.clear()
         if stage.workflow == "evaluate" and ctx.request.values.get("criteria"):
             ctx.model.require("--criteria")
         if stage.workflow == "evaluate" and ctx.request.values.get("judge") == "model":

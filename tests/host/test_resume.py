@@ -130,7 +130,7 @@ def test_a_full_disk_loses_nothing(room):
 def test_a_dry_run_asks_and_writes_nothing():
     dataset(4)
     with serve(lambda _: "A") as server:
-        assert "12 trial(s)" in lladar("run-agent", "d.jsonl", "--target", server.url, "--dry-run").stdout
+        assert "12 trials" in lladar("run-agent", "d.jsonl", "--target", server.url, "--dry-run").stdout
     assert not server.requests
     assert [path.name for path in Path().iterdir()] == ["d.jsonl"]
 

@@ -51,7 +51,7 @@ def test_check_writes_every_file_to_its_schema_and_leaves_no_litter(agent):
         (("--fail-on", "wrnog"), "no skill reports that kind"),
         (("--fail-under", "90"), "write 0.9"),
         (("--baseline", "absent.json"), "absent.json"),
-        (("--dataset", "d.jsonl"), "cannot be combined"),
+        (("--dataset", "d.jsonl"), "d.jsonl: cannot read it"),
         (("--sample-size", "2"), "run-agent-random-sample"),
         (("--set", "repaets=2"), "Did you mean repeats?"),
         (("--criteria", "Be polite"), "model"),

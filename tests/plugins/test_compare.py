@@ -1,11 +1,8 @@
-import random
 import shutil
 
 import pytest
 
 from lladar_core import evaluate
-from lladar_core.services.comparisons import Limits
-from lladar_core.testing import load_module
 from support import ROOT, assert_fits, lladar, read_json, write, write_records
 
 ANSWERS = {"1": "7", "0": "9", "e": None}

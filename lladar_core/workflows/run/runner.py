@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from dataclasses import replace
 import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ...config.settings import per_second
 from ...context import Context
@@ -123,7 +123,9 @@ class Runner:
             error, outage = str(failure), isinstance(failure, TransientError | _Deadline)
             # What the agent retrieved and called before it failed is worth keeping.
             with contextlib.suppress(ItemError):
-                reply = kept(replace(getattr(failure, "reply", reply), text="", failure=None), public_text(attempt.case))
+                reply = kept(
+                    replace(getattr(failure, "reply", reply), text="", failure=None), public_text(attempt.case)
+                )
         except LladarError:
             raise
         except Exception as failure:
@@ -132,7 +134,9 @@ class Runner:
             case_id,
             n,
             reply.text if error is None else None,
-            None if error is None else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
+            None
+            if error is None
+            else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
             round(time.perf_counter() - began, 4),
             messages=tuple(session.messages) if attempt.driver else (),
             stop_reason=stop_reason,

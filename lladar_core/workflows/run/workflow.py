@@ -101,6 +101,7 @@ class _Run:
             "warnings": self.ctx.warnings,
             "fingerprint": self.fingerprint,
             "attachments": self.ctx.attachments,
+            "documents": self.ctx.generation.get("coverage"),
             "schedule": [{"record_index": case.record_index, "repeats": len(trials)} for case, trials in results],
         }
 
@@ -133,9 +134,9 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     """Returns the run record. The exit code of a run in which nothing was answered is left to the caller."""
     settings = ctx.settings
     assert isinstance(settings, RunSettings)
-    methods = Methods(ctx)
     target, files = choose_target(ctx, answer)
     cases = read_dataset(dataset, ctx) if dataset else []
+    methods = Methods(ctx, {f"role:{role}" for role in {case.role for case in cases}})
     methods.announce("Running")
     output = settings.output or Path("responses.jsonl")
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
