@@ -18,7 +18,6 @@ from .config.request import Request, listed, make_request, suggestion
 from .config.settings import SETTINGS, Settings
 from .discovery import defaults
 from .discovery.catalog import Skill
-from .discovery.importing import import_from
 from .errors import LladarError
 from .files.reading import read_text
 from .model import Json, digest
@@ -124,7 +123,7 @@ class Context:
     def skill(self, name: str, **options: Any) -> Any:
         """Another skill's method object. Code that several skills share is better as a service."""
         skill = self.borrowed[name] = self.catalog.skill(name)
-        return build(method_class(skill), options | {"ctx": self})
+        return build(skill.load(), options | {"ctx": self})
 
     def plugin(self, kind: str, name: str) -> Any:
         """The factory that a plugin offers under this name."""
@@ -161,13 +160,6 @@ class Context:
                     "using. Leave it out, or choose that method (some need --model)."
                 )
             raise LladarError(f"There is no option {name!r}. {suggestion(name, {o.name for o in self.request.known})}")
-
-
-def method_class(skill: Skill) -> type[Any]:
-    if skill.problem or not skill.class_name:
-        raise LladarError(skill.problem or f"{skill.folder} has no skill.py, so other code cannot call it.")
-    method: type[Any] = getattr(import_from(skill.folder, "skill"), skill.class_name)
-    return method
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def run_skill(
     `documents` maps file names to text. `records` are (question, expected answer[, response]). The result is the
     dataset's rows, the trials, the evaluation or the report's text.
     """
-    workflow = workflow or next(iter(Catalog().skill(str(skill)).workflows), None)
+    workflow = workflow or next(iter(Catalog().skill(str(skill)).real_workflows()), None)
     options = {"skill": [skill], "verbose": False, **(model.options if model else {"model": "none"}), **options}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -18,8 +18,6 @@ _COMMANDS = {
     "run-agent": ("run:run_agent", "Ask an agent a dataset's questions."),
     "eval": ("evaluate:evaluate", "Judge the answers, and compute the statistics."),
     "report": ("report:report", "Render an evaluation as Markdown, HTML, JUnit XML or CSV."),
-    "skills": ("listing:skills", "List, show or validate skills."),
-    "plugins": ("listing:plugins", "List the plugins, and what each offers."),
 }
 
 

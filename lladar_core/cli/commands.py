@@ -20,7 +20,7 @@ from click.core import ParameterSource
 from ..config.request import known_options
 from ..config.settings import Settings, host_options
 from ..discovery.catalog import Catalog
-from ..discovery.declarations import Option
+from ..discovery.declarations import Option, flag_of
 from ..errors import ExitCode, LladarError
 from ..files.journal import RESUMABLE
 from ..runtime.console import Console, logging_to
@@ -91,7 +91,8 @@ class Command(click.Command):
         options = [option for option in host_options("command") if option.name in self._shared]
         if self._workflows:
             catalog = Catalog(map(Path, _values(args, "--plugin")))
-            options += [o for w in self._workflows for o in known_options(w, catalog, _values(args, "--skill"))]
+            named = {n: _values(args, flag_of(n)) for n in ("skill", "target", "executor", "skill_runtime")}
+            options += [option for workflow in self._workflows for option in known_options(workflow, catalog, named)]
         taken = {"log", "set", "help", *self._without, *(str(parameter.name) for parameter in self._own)}
         self._generated, owners = {}, dict[str, list[str]]()
         for option in options:

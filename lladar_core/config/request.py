@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..discovery.catalog import Catalog, Skill
-from ..discovery.declarations import Option, flag_of
+from ..discovery.catalog import Catalog
+from ..discovery.declarations import GIVEN_TO_A_TARGET, Option, flag_of
 from ..errors import LladarError
 from ..files.reading import read_toml
 from ..files.schemas import require_version, validate
 from ..model import Json
-from .options import name_of
-from .settings import host_options
+from .options import name_of, options_of
+from .settings import SETTINGS, host_options
 
 CONFIG_VERSION = 2
+_CHOICES = {"target": "targets", "executor": "executors", "skill_runtime": "interpreters"}
 SECTIONS = {"generate": "test_dataset", "evaluate": "eval"}
 
 
@@ -61,12 +62,19 @@ def read_config(path: Path) -> Json:
     return config
 
 
-def known_options(workflow: str, catalog: Catalog, skills: Sequence[Any], base: Path = Path()) -> list[Option]:
-    passed: list[Skill] = []
-    for reference in skills:
-        with contextlib.suppress(LladarError):
-            passed += [catalog.skill(reference, base)] if isinstance(reference, str | Path) else []
-    return host_options(workflow) + catalog.options(workflow, passed)
+def known_options(workflow: str, catalog: Catalog, values: Mapping[str, Any], base: Path = Path()) -> list[Option]:
+    """The host's; those of the real classes that `values` name; and then all that others declare."""
+    options = host_options(workflow)
+    for reference in listed(values.get("skill")):
+        with contextlib.suppress(LladarError):  # It fails later, with the cause, when it is loaded to run.
+            skill = catalog.skill(reference, base) if isinstance(reference, str | Path) else None
+            options += options_of(skill.load(), skill.name) if skill and workflow in skill.real_workflows() else []
+    for name, kind in _CHOICES.items():
+        for written in listed(values.get(name)) if hasattr(SETTINGS.get(workflow), name) else ():
+            with contextlib.suppress(LladarError):
+                factory = catalog.factory(kind, str(written).partition(":")[0])
+                options += options_of(factory.load(), factory.name, GIVEN_TO_A_TARGET if kind == "targets" else ())
+    return options + catalog.options(workflow)
 
 
 def make_request(workflow: str, given: Mapping[str, Any], preferred: Mapping[str, Any] = {}) -> Request:
@@ -80,8 +88,8 @@ def make_request(workflow: str, given: Mapping[str, Any], preferred: Mapping[str
     saved |= section
 
     catalog = Catalog([*(base / p for p in listed(saved.get("plugin"))), *map(Path, listed(given.get("plugin")))])
-    skills, skills_base = (given["skill"], Path()) if "skill" in given else (saved.get("skill"), base)
-    request = Request(catalog, known_options(workflow, catalog, listed(skills), skills_base), dict(preferred))
+    known = known_options(workflow, catalog, saved | given, Path() if "skill" in given else base)
+    request = Request(catalog, known, dict(preferred))
     names = {option.name for option in request.known}
     for key, value in saved.items():
         name = name_of(key, request.known)

@@ -10,12 +10,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..errors import LladarError
 from ..files.locations import BUNDLED
 from ..files.reading import read_text
 from ..model import Json, digest
 from .declarations import Option, classes_in, declared_options
+from .importing import import_from
 from .manifests import MANIFEST, folders_with, search_path
 from .plugins import Factory, choose_factory, discover_plugins
 
@@ -68,7 +70,7 @@ class Skill:
             ]
             for name, node in classes_in(self.folder / "skill.py").items()
         }
-        return {name: workflows for name, workflows in hooks.items() if workflows}
+        return {name: workflows for name, workflows in hooks.items() if workflows or name == "Method"}
 
     @property
     def class_name(self) -> str | None:
@@ -79,9 +81,15 @@ class Skill:
             raise LladarError(f"{self.folder / 'skill.py'}: no class has a hook. Give one a method named {hooks}.")
         return "Method" if "Method" in self._hooks else list(self._hooks)[-1]
 
+    def load(self) -> type[Any]:
+        if self.problem or not self.class_name:
+            raise LladarError(self.problem or f"{self.folder} has no skill.py, so other code cannot call it.")
+        method: type[Any] = getattr(import_from(self.folder, "skill"), self.class_name)
+        return method
+
     @property
     def workflows(self) -> list[str]:
-        """Empty for a SKILL.md that does not say: it then serves the command that it is passed to."""
+        """As far as its text says. A SKILL.md that does not say serves the command that it is passed to."""
         if self.class_name:
             return self._hooks[self.class_name]
         if (self.folder / "strategy.py").is_file():
@@ -95,6 +103,10 @@ class Skill:
         metadata = self.front_matter.get("metadata")
         declared = metadata.get("findings") if isinstance(metadata, dict) else None
         return declared.replace(",", " ").split() if isinstance(declared, str) else []
+
+    def real_workflows(self) -> list[str]:
+        """From its real class, if it has one, whose hooks may be inherited."""
+        return [w for w in WORKFLOWS if hasattr(self.load(), f"lladar_{w}")] if self.class_name else self.workflows
 
     def options(self) -> list[Option]:
         return declared_options(self.folder / "skill.py", self.class_name, self.name) if self.class_name else []
@@ -162,10 +174,10 @@ class Catalog:
         claims = (f for f in self.factories("interpreters") if any((skill.folder / name).exists() for name in f.match))
         return next(claims, None)
 
-    def options(self, workflow: str, extra_skills: Iterable[Skill] = ()) -> list[Option]:
-        """Every option that some skill or plugin of this workflow takes. A broken one fails only when chosen."""
+    def options(self, workflow: str) -> list[Option]:
+        """Every option that some skill or plugin of this workflow declares. A broken one fails only when chosen."""
         found: list[Option] = []
-        for skill in [*extra_skills, *self.skills]:
+        for skill in self.skills:
             with contextlib.suppress(LladarError):
                 found += skill.options() if skill.class_name and workflow in skill.workflows else []
         for kind in (*_PLUGIN_KINDS_WITH_OPTIONS.get(workflow, ()), "interpreters"):

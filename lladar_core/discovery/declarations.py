@@ -1,6 +1,6 @@
-"""Reads a class's options from its source text, so that `--help` imports no skill.
+"""Reads a class's options from its source text, so that `--help` can list those of skills that it never imports.
 
-The string below a field is its help.
+A skill or plugin that the user names gets its options from its real class instead: see `config.options`.
 """
 
 from __future__ import annotations
@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LladarError
+
+GIVEN_BY_THE_HOST = ("ctx",)
+GIVEN_TO_A_TARGET = ("address", "base")
+"""What follows the colon of `--target`, and the folder that a path there is relative to."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,11 +29,11 @@ class Option:
 
     @property
     def is_switch(self) -> bool:
-        return self.annotation.split(" | ")[0] == "bool"
+        return self.annotation.removesuffix(" | None") == "bool"
 
     @property
     def repeats(self) -> bool:
-        return self.annotation.startswith(("tuple[", "list["))
+        return self.annotation.startswith(("tuple[", "list[", "Sequence["))
 
 
 @cache
@@ -66,8 +70,7 @@ def _option(statement: ast.AnnAssign, below: ast.stmt | None, owner: str) -> Opt
         if keywords.get("init") is False:
             return None
         default, metadata = keywords.get("default"), keywords.get("metadata") or {}
-    # The host gives a target these two: what follows the colon of `--target`, and what a path there is relative to.
-    if name.startswith("_") or name in ("address", "base", "ctx") or "ClassVar" in annotation:
+    if name.startswith("_") or name in GIVEN_BY_THE_HOST or "ClassVar" in annotation:
         return None
     text = _literal(below.value) if isinstance(below, ast.Expr) else None
     flag = metadata.get("flag", flag_of(name))

@@ -51,11 +51,12 @@ class Factory(NamedTuple):
         return loaded
 
     def options(self) -> list[Option]:
-        from .declarations import declared_options
+        from .declarations import GIVEN_TO_A_TARGET, declared_options
 
         module, _, attribute = self.reference.partition(":")
         owner = self.folder.name if self.kind == "services" else self.name
-        return declared_options(self.folder.joinpath(*module.split(".")).with_suffix(".py"), attribute, owner)
+        options = declared_options(self.folder.joinpath(*module.split(".")).with_suffix(".py"), attribute, owner)
+        return [option for option in options if self.kind != "targets" or option.name not in GIVEN_TO_A_TARGET]
 
 
 class Plugin(NamedTuple):

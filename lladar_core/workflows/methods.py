@@ -13,7 +13,8 @@ from typing import Any
 import pluggy
 
 from .. import hookspecs
-from ..context import Context, method_class
+from ..config.options import options_of
+from ..context import Context
 from ..discovery import defaults
 from ..discovery.catalog import Skill
 from ..discovery.importing import describe_failure
@@ -51,7 +52,8 @@ class Methods:
         if (name := defaults.first(workflow, "base", facts)) and lacks(name):
             chosen.insert(0, ctx.catalog.skill(name))
         for rule in defaults.matching(workflow, "add", facts):
-            taken = {f"option:{o.name}" for skill in chosen if isinstance(skill, Skill) for o in skill.options()}
+            classes = [skill.load() for skill in chosen if isinstance(skill, Skill) and skill.class_name]
+            taken = {f"option:{option.name}" for cls in classes for option in options_of(cls, "")}
             if lacks(rule["use"]) and taken.isdisjoint(rule["when"]):
                 chosen.append(ctx.catalog.skill(rule["use"]))
         return chosen
@@ -79,14 +81,13 @@ class Methods:
             raise LladarError(skill.problem)
         record = skill.record() | {"description": skill.front_matter["description"]}
         ctx.inputs += [skill.folder / name for name in record["files"]]
-        if skill.workflows and ctx.workflow not in skill.workflows:
+        if (workflows := skill.real_workflows()) and ctx.workflow not in workflows:
             raise LladarError(
-                f"{skill.name} is a skill for the {skill.workflows[0]} workflow, not {ctx.workflow}. "
-                "Pass it to that command."
+                f"{skill.name} is a skill for the {workflows[0]} workflow, not {ctx.workflow}. Pass it to that command."
             )
         if skill.class_name:
             with skill_failures(skill.name):
-                method = ctx.build(method_class(skill), ctx=ctx)
+                method = ctx.build(skill.load(), ctx=ctx)
             return method, record | {"options": _options_of(method)}
         factory = ctx.catalog.interpreter_for(skill) or ctx.catalog.factory("interpreters", ctx.settings.skill_runtime)
         interpreter = ctx.build(factory.load())

@@ -93,7 +93,7 @@ def _requests(own: Request, given: Mapping[str, Any]) -> dict[str, Request]:
     requests, homeless, names = {}, given.keys() - _FOR_CHECK_ALONE, set[str]()
     for workflow in WORKFLOWS:
         chosen = tuple(skill for skill, workflows in skills if workflow in workflows)
-        known = known_options(workflow, own.catalog, chosen)
+        known = known_options(workflow, own.catalog, {**given, "skill": chosen})
         taken = {"environment", *(option.name for option in known)} - _FOR_CHECK_ALONE - {"dry_run"}
         taken -= set() if workflow == "run" else _FOR_THE_TARGET
         share = {name: value for name, value in given.items() if name_of(name, known) in taken}
@@ -108,7 +108,7 @@ def _requests(own: Request, given: Mapping[str, Any]) -> dict[str, Request]:
 def _workflows_of(skill: Any, catalog: Catalog) -> list[str]:
     if not isinstance(skill, str | Path):
         return [workflow for workflow in WORKFLOWS if hasattr(skill, f"lladar_{workflow}")]
-    if workflows := catalog.skill(skill).workflows:
+    if workflows := catalog.skill(skill).real_workflows():
         return workflows
     raise LladarError(
         f"{skill} does not say which workflow it serves. Add `workflow: generate`, run, evaluate or report under "

@@ -113,7 +113,7 @@ class Page:
         if measure["kind"] != "rate":
             return "mixed", self.say.value(score)
         good = score if measure["better"] == "higher" else 1 - score
-        return {1: ("good", "Pass"), 0: ("bad", "Fail")}.get(good, ("mixed", f"Pass in {self.say.percent(good)}"))
+        return {1.0: ("good", "Pass"), 0.0: ("bad", "Fail")}.get(good, ("mixed", f"Pass in {self.say.percent(good)}"))
 
     def console(self) -> str:
         several, lines = len(self.candidates) > 1, []

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import pluggy
 
-from .. import hookspecs
-from ..context import method_class
-from ..discovery.catalog import WORKFLOWS, Catalog, Skill
-from ..discovery.manifests import MANIFEST
-from ..discovery.plugins import Plugin
-from ..errors import LladarError
-from ..files.reading import read_toml
-from ..files.schemas import schema_problem
-from ..workflows.methods import skill_failures
+from lladar_core import LladarError, Skill
+from lladar_core.toolkit import (
+    MANIFEST,
+    WORKFLOWS,
+    Catalog,
+    Plugin,
+    hookspecs,
+    read_toml,
+    schema_problem,
+    skill_failures,
+)
 
 
 def skill_problems(skill: Skill, catalog: Catalog) -> list[str]:
@@ -39,14 +41,15 @@ def skill_problems(skill: Skill, catalog: Catalog) -> list[str]:
 def _hook_problems(skill: Skill) -> list[str]:
     manager = pluggy.PluginManager("lladar")
     manager.add_hookspecs(hookspecs)
-    cls = method_class(skill)
+    cls = skill.load()
     try:
         manager.register(object.__new__(cls), skill.name)  # Its options may be required, and no hook is called.
         manager.check_pending()
     except pluggy.PluginValidationError as error:
         return [f"skill.py does not fit the hooks: {' '.join(str(error).split())}"]
-    hooks = [f"lladar_{workflow}" for workflow in skill.workflows]
+    hooks = [f"lladar_{workflow}" for workflow in skill.real_workflows()]
     problems = [f"{hook} is not marked @hookimpl." for hook in hooks if not getattr(manager.hook, hook).get_hookimpls()]
+    problems += [] if hooks else [f"{skill.class_name} has no hook, such as lladar_evaluate."]
     if skill.options() and not hasattr(cls, "__dataclass_fields__"):
         problems.append(f"{skill.class_name} is not a @dataclass, so its fields are not options.")
     return problems

@@ -8,13 +8,9 @@ from pathlib import Path
 
 import click
 
-from ..discovery.catalog import Catalog, Skill
-from ..discovery.declarations import Option
-from ..discovery.plugins import KINDS, Plugin
-from ..errors import LladarError
-from ..model import Json
-from ..runtime.console import Console, counted
-from .commands import Command
+from lladar_core import Command, Json, LladarError, Skill
+from lladar_core.toolkit import KINDS, Catalog, Console, Option, Plugin, counted, options_of
+
 from .validation import plugin_problems, skill_problems
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -37,7 +33,7 @@ def skills(words: Sequence[str], validate: bool, as_json: bool, plugin: Sequence
     if validate or action == "validate":
         _report({str(skill.folder): skill_problems(skill, catalog) for skill in chosen}, as_json)
         return
-    entries = [_skill_entry(skill, catalog) for skill in chosen]
+    entries = [_skill_entry(skill, catalog, bool(references)) for skill in chosen]
     if as_json:
         console.result(json.dumps(entries, indent=2))
         return
@@ -73,11 +69,13 @@ def plugins(validate: bool, as_json: bool, plugin: Sequence[Path]) -> None:
     console.result("Next: lladar create skill --help, to write your own")
 
 
-def _skill_entry(skill: Skill, catalog: Catalog) -> Json:
+def _skill_entry(skill: Skill, catalog: Catalog, named: bool) -> Json:
+    """Only a skill that the user named is imported."""
     entry: Json = {"name": skill.name, "source": str(skill.folder), "description": "", "workflows": [], "options": []}
     try:
         entry |= {"description": " ".join(str(skill.front_matter["description"]).split()), "workflows": skill.workflows}
-        entry["options"] = [_option_entry(option) for option in skill.options()]
+        options = options_of(skill.load(), skill.name) if named and skill.class_name else skill.options()
+        entry["options"] = [_option_entry(option) for option in options]
         if skill in catalog.skills:
             catalog.skill(skill.name)  # refuses a name that two skills have
     except LladarError as error:
