@@ -16,6 +16,7 @@ from ..files.reading import read_json, read_rows
 from ..files.schemas import require_version, validate_each
 from ..model import Case, Evidence, Json, Row
 from ..protocols import Format
+from ..runtime.console import counted
 
 SIDECAR_VERSION = 1
 _OWN_FIELDS = ("also_accepted", "checks", "must_pass", "stale")
@@ -23,14 +24,16 @@ _COLUMNS = ("question", "expected_answer")
 
 
 def load_format(name: str, ctx: Context) -> Format:
-    codec: Format = ctx.plugin("formats", name)()
+    codec: Format = ctx.build(ctx.plugin("formats", name), ctx=ctx)
     return codec
 
 
 def open_records(path: Path, ctx: Context) -> tuple[Format, Iterator[Row]]:
     """A file's rows, and the format that claims a field of the first."""
-    rows = read_rows(path, _COLUMNS, numerals=True)
-    first = next(rows, None)
+    try:
+        first = next(rows := read_rows(path, _COLUMNS, numerals=True), None)
+    except LladarError:  # A log has no expected answers.
+        first = next(rows := read_rows(path, _COLUMNS[:1], numerals=True), None)
     if first is None:
         raise LladarError(f"{path}: there are no records in it. Check that this is the right file.")
     claims = (f.name for f in ctx.catalog.factories("formats") if not first.tabular and first.fields.keys() & f.match)
@@ -72,7 +75,8 @@ def bind(cases: Iterable[Case], entries: Sequence[Json] = ()) -> Iterator[tuple[
 
 def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> Case:
     evidence = case.evidence or tuple(
-        Evidence(e["file"], tuple(e["heading"]), e["start"], e["end"], e["quote"]) for e in entry.get("evidence", ())
+        Evidence(e["file"], tuple(e["heading"]), e["start"], e["end"], e["quote"], tuple(e.get("header", ())))
+        for e in entry.get("evidence", ())
     )
     facets = {**entry["facets"], **case.facets} if "facets" in entry else case.facets
     if evidence and "document" not in facets:
@@ -100,7 +104,7 @@ def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> C
 
 def warn_of_orphans(count: int, path: Path, ctx: Context) -> None:
     if count > 0:
-        ctx.warn(f"{path.name} has metadata for {count} record(s) that were edited or removed; it is not used.")
+        ctx.warn(f"{path.name} has metadata for {counted(count, 'edited or removed record')}; it is not used.")
 
 
 def read_dataset(path: Path, ctx: Context) -> list[Case]:
@@ -113,6 +117,7 @@ def read_dataset(path: Path, ctx: Context) -> list[Case]:
         if not isinstance(entries, list):
             raise LladarError(f"{generation}: `records` is not a list. Restore the file, or delete it.")
         validate_each(entries, "case", f"{generation}, record")
+        ctx.generation = {name: value for name, value in document.items() if name not in ("records", "skipped")}
     bound = list(bind(codec.read_cases(rows), entries))
     warn_of_orphans(len(entries) - sum(entry is not None for _, entry in bound), generation, ctx)
     return [case for case, _ in bound]

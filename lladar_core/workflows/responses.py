@@ -51,14 +51,14 @@ def read_items(responses: Path, dataset: Path | None, ctx: Context) -> list[Item
     """Every trial to be judged. The responses file decides: a sidecar counts only where it agrees with it."""
     items, edited = _items(responses, dataset, ctx)
     if edited:
-        ctx.warn(f"{edited} response(s) in {responses.name} differ from the saved trials; each is judged as it stands.")
+        ctx.warn(f"Answers in {responses.name} differ from the saved trials ({edited:,}); each is judged as it stands.")
     return items
 
 
 def require_unedited(responses: Path, ctx: Context) -> None:
     if edited := _items(responses, None, ctx)[1]:
         raise LladarError(
-            f"{responses}: {edited} response(s) were edited, and continuing the run would undo that. "
+            f"{responses}: answers were edited ({edited:,}), and continuing the run would undo that. "
             "Judge them with `lladar eval`, or undo the edits."
         )
 
@@ -103,6 +103,7 @@ def _take(records: list[list[Trial]] | None, case_id: str) -> list[Trial] | None
 
 def _agree(visible: Sequence[Trial], saved: Sequence[Trial]) -> bool:
     if len(visible) == 1 and not visible[0].messages:
-        return visible[0].answer == next((trial.answer for trial in saved if trial.ok), None)
+        as_written = visible[0].sources is None and visible[0].tool_calls is None
+        return as_written and visible[0].answer == next((trial.answer for trial in saved if trial.ok), None)
     said: Mapping[int, object] = {trial.n: (trial.answer, trial.messages) for trial in saved}
     return said == {trial.n: (trial.answer, trial.messages) for trial in visible}
