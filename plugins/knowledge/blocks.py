@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lladar_core import Passage
+
+from .marks import settled
 
 Kind = Literal["paragraph", "heading", "list_item", "table", "code"]
 Rows = tuple[tuple[str, ...], ...]
@@ -43,7 +46,7 @@ class Parsed:
 
 
 def squeeze(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", text).split())
+    return " ".join(settled(_INVISIBLE.sub("", text)).split())
 
 
 def unwrap(lines: Iterable[str]) -> str:
@@ -59,8 +62,10 @@ def unwrap(lines: Iterable[str]) -> str:
 
 
 def table(rows: Iterable[Iterable[str]], start: int = 0, end: int = 0) -> Block:
-    cells = tuple(tuple(map(squeeze, row)) for row in rows)
-    cells = cells[:1] + tuple(row for row in cells[1:] if any(row))
+    """Rows are padded to one width, and empty rows and columns are dropped. An empty header stays."""
+    squeezed = (tuple(map(squeeze, row)) for row in rows)
+    filled = [row for index, row in enumerate(squeezed) if any(row) or not index]
+    cells = tuple(zip(*filter(any, itertools.zip_longest(*filled, fillvalue="")), strict=True))
     return Block("table", "\n".join(" | ".join(row) for row in cells), rows=cells, start=start, end=end)
 
 
@@ -83,7 +88,7 @@ def _introduces(line: str, clause: str) -> bool:
 
 
 def passages(file: str, parsed: Parsed) -> Iterator[Passage]:
-    """Give each block its heading path, and each list item, numbered clause or table the line that introduces it."""
+    """Give each block its heading path, and each list item, clause, table or code the line that introduces it."""
     headings: dict[int, str] = {}
     leads: dict[int, str] = {}
     for block in parsed.blocks:
@@ -103,7 +108,9 @@ def passages(file: str, parsed: Parsed) -> Iterator[Passage]:
         elif block.kind == "paragraph":
             leads = {0: last_line}
         else:
-            lead, leads = leads.get(0, "") if block.kind == "table" else "", {}
+            lead = leads[max(leads)] if leads and block.kind == "code" else leads.get(0, "")
+            # Code may sit in a list, which then goes on.
+            leads = leads if block.kind == "code" and len(leads) > 1 else {}
         raw = parsed.text[block.start : block.end]
         text = raw.strip()
         start = block.start + len(raw) - len(raw.lstrip())

@@ -4,27 +4,36 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from lladar_core import LladarError, Passage, Source
+from lladar_core import Context, LladarError, Passage, Source
+from lladar_core.services.sentences import Sentences
 
 from .chunks import spans
 
 
+@dataclass(frozen=True)
 class Corpus:
-    def __init__(self, documents: Sequence[Source], sha256: str) -> None:
+    documents: Sequence[Source]
+    sha256: str
+    ctx: Context
+
+    @cached_property
+    def store(self) -> Any:
+        """Importing LlamaIndex takes seconds, so a generator that needs no chunks does without."""
         from llama_index.core import Document
         from llama_index.core.storage.docstore import SimpleDocumentStore
 
-        self.documents = documents
-        self.sha256 = sha256
-        self.store = SimpleDocumentStore()
-        self.store.add_documents(
+        store = SimpleDocumentStore()
+        store.add_documents(
             [
                 Document(id_=s.file, text=s.text, metadata={**s.metadata, "file": s.file, "title": s.title})
-                for s in documents
+                for s in self.documents
             ]
         )
+        return store
 
     def chunks(self, size: int = 2000, overlap: float = 0.1) -> list[Passage]:
         if size < 1 or not 0 <= overlap < 1:
@@ -50,7 +59,7 @@ class Corpus:
         document = self.store.get_document(source.file)
         text, parent = document.text, document.as_related_node_info()
         ends = [passage.end for passage in source.passages]
-        for start, end in spans(source, size, overlap):
+        for start, end in spans(source, size, overlap, self.ctx.service(Sentences)):
             touched = source.passages[bisect.bisect_right(ends, start) : bisect.bisect_left(ends, end) + 1]
             if inside := [passage for passage in touched if passage.start < end]:
                 yield TextNode(

@@ -7,6 +7,7 @@ import re
 from html.parser import HTMLParser
 from pathlib import Path
 
+from lladar_core import Context
 from lladar_core.toolkit import read_text
 
 from .blocks import Block, Kind, Parsed, laid_out, squeeze, table, unwrap
@@ -24,7 +25,7 @@ _FURNITURE = (
 _MAX_SPAN = 50
 
 
-def read_html(path: Path) -> Parsed:
+def read(path: Path, ctx: Context) -> Parsed:
     from bs4 import BeautifulSoup
 
     page = BeautifulSoup(read_text(path), "html.parser")

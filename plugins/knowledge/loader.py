@@ -8,30 +8,29 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from lladar_core import Context, LladarError, Source
-from lladar_core.toolkit import digest
+from lladar_core.toolkit import counted, digest
 
 from .blocks import Parsed, passages, squeeze
 from .corpus import Corpus
-from .html import read_html
-from .markdown import read_markdown
-from .pdf import read_pdf
-from .text import read_plain_text
-from .word import read_word
+from .outputs import is_data_file, is_ours
 
-READERS: dict[str, Callable[[Path], Parsed]] = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), read_markdown),
-    **dict.fromkeys((".txt", ".text", ".rst"), read_plain_text),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
-    ".pdf": read_pdf,
-    ".docx": read_word,
+# Each is a module with a function `read`, imported when it is first needed.
+READERS = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".txt", ".text"), "text"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".rst": "restructured",
+    ".pdf": "pdf",
+    ".docx": "word",
 }
 MAX_DOCUMENT_BYTES = 200 * 2**20
-_FORMATS = "Markdown, text, HTML, PDF or DOCX"
+_FORMATS = "Markdown, reStructuredText, text, HTML, PDF, DOCX, PPTX, CSV or XLSX"
 # `~$` marks the lock file of a document that is open in Word.
-_HIDDEN = re.compile(r"\.|~\$|(?:node_modules|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini)$")
+_HIDDEN = re.compile(r"\.|~\$|(?:node_modules|site-packages|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini)$")
 _BINARY = re.compile(r"[\x00-\x08]")
 
 
@@ -52,14 +51,17 @@ class _File:
         return f"{prefix}/{self.within}" if prefix else self.within
 
 
+def files(paths: Sequence[Path], ctx: Context) -> dict[str, Path]:
+    """The documents that `load` would read, by name. None is parsed, and nothing is printed."""
+    return {name: file.path for name, file in _listed(paths, ctx, lambda _: None)}
+
+
 def load(paths: Sequence[Path], ctx: Context) -> Corpus:
     """Read files and folders. A bad file stops the work if it was named, and is only reported if it was found."""
-    found = [file for path in paths for file in _find(Path(path), ctx)]
-    files = {file.path.resolve(): file for file in reversed(found)}
     sources, contents, problems = [], [], []
-    for name, file in _named(list(files.values())):
+    for name, file in _listed(paths, ctx, ctx.warn):
         try:
-            sources.append(_read(file.path, name, ctx))
+            sources.append(document(file.path, name, ctx))
             contents.append((file.within, digest(sources[-1].text)))
         except LladarError as error:
             if not file.folder:
@@ -70,26 +72,39 @@ def load(paths: Sequence[Path], ctx: Context) -> Corpus:
         raise LladarError(problems[0] if problems else f"{where}: there are no documents in it. Add {_FORMATS} files.")
     for problem in problems:
         ctx.warn(f"Left out {problem}")
-    return Corpus(sources, digest(sorted(contents)))
+    return Corpus(sources, digest(sorted(contents)), ctx)
 
 
-def _find(path: Path, ctx: Context) -> Iterator[_File]:
+def _listed(paths: Sequence[Path], ctx: Context, warn: Callable[[str], None]) -> list[tuple[str, _File]]:
+    found = [file for path in paths for file in _find(Path(path), warn)]
+    distinct = list({file.path.resolve(): file for file in reversed(found)}.values())
+    ctx.inputs.extend(file.path for file in distinct)
+    return _named(distinct)
+
+
+def _find(path: Path, warn: Callable[[str], None]) -> Iterator[_File]:
     if not os.path.exists(path):  # noqa: PTH110 - `Path.exists` raises where it has no permission
         raise LladarError(f"{path}: there is no such file or folder. Check the path given to --knowledge.")
     if not path.is_dir():
-        yield _File(path)
+        if path.is_file() and is_ours(path):
+            # A shell pattern such as *.md names them too.
+            warn(f"Left out {path}: it holds LLaDAR's results or test questions, which are never knowledge.")
+        else:
+            yield _File(path)
         return
     others = []
-    for parent, folders, names in os.walk(path, onerror=lambda e: ctx.warn(f"Left out {e.filename}: {e.strerror}.")):
+    for parent, folders, names in os.walk(path, onerror=lambda e: warn(f"Left out {e.filename}: {e.strerror}.")):
         folders[:] = sorted(name for name in folders if not _HIDDEN.match(name))
-        for name in sorted(name for name in names if not _HIDDEN.match(name)):
-            if Path(name).suffix.lower() in READERS:
-                yield _File(Path(parent, name), path)
+        for file in (Path(parent, name) for name in sorted(names) if not (_HIDDEN.match(name) or is_data_file(name))):
+            if file.is_file() and is_ours(file):
+                continue
+            if file.suffix.lower() in READERS:
+                yield _File(file, path)
             else:
-                others.append(name)
+                others.append(file.name)
     if others:
         examples = ", ".join(others[:3]) + (", ..." if others[3:] else "")
-        ctx.warn(f"Left out {len(others)} file(s) of {path} that are not {_FORMATS}: {examples}")
+        warn(f"Left out {counted(len(others), 'file')} of {path} in other formats than {_FORMATS}: {examples}")
 
 
 def _named(files: Sequence[_File]) -> list[tuple[str, _File]]:
@@ -103,14 +118,17 @@ def _named(files: Sequence[_File]) -> list[tuple[str, _File]]:
     return sorted(zip(names, files, strict=True), key=lambda pair: pair[0])
 
 
-def _read(path: Path, name: str, ctx: Context) -> Source:
+def document(path: Path, name: str, ctx: Context) -> Source:
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise LladarError(f"{path}: this kind of file cannot be read as knowledge. Save it as {_FORMATS}.")
     if path.is_file() and path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise LladarError(f"{path}: the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB. Split it.")
-    parsed = reader(path)
-    if reader not in (read_pdf, read_word) and (parsed.text.startswith("%PDF-") or _BINARY.search(parsed.text)):
+    try:
+        parsed: Parsed = import_module(f".{reader}", __package__).read(path, ctx)
+    except RecursionError:
+        raise LladarError(f"{path}: its contents are nested too deeply. Simplify it.") from None
+    if reader != "pdf" and (parsed.text.startswith("%PDF-") or _BINARY.search(parsed.text)):
         raise LladarError(f"{path}: this is not a text file, whatever its name says. Give it its real extension.")
     found = tuple(passages(name, parsed))
     if not found:

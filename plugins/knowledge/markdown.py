@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lladar_core import Context
 from lladar_core.toolkit import read_text
 
 from .blocks import Block, Kind, Parsed, table, unwrap
@@ -39,7 +40,7 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def read_markdown(path: Path) -> Parsed:
+def read(path: Path, ctx: Context) -> Parsed:
     return parse_markdown(read_text(path))
 
 

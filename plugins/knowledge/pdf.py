@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lladar_core import LladarError
+from lladar_core import Context, LladarError
 from lladar_core.toolkit import read_bytes
 
 from .blocks import Block, Parsed, laid_out, squeeze, table, unwrap
@@ -42,7 +42,7 @@ class _Line:
     cells: tuple[str, ...] = ()
 
 
-def read_pdf(path: Path) -> Parsed:
+def read(path: Path, ctx: Context) -> Parsed:
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from lladar_core import Context
 from lladar_core.toolkit import read_text
 
 from .blocks import Block, Parsed, squeeze, table, unwrap
@@ -20,7 +21,7 @@ _COLUMN_GAP = re.compile(r"\t+| {3,}")
 _NUMBERED = re.compile(r"(\d+(?:\.\d+)*)\.? ")
 
 
-def read_plain_text(path: Path) -> Parsed:
+def read(path: Path, ctx: Context) -> Parsed:
     text = read_text(path)
     if _MARKDOWN.search(text):
         return parse_markdown(text)

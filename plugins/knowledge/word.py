@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lladar_core import LladarError
+from lladar_core import Context, LladarError
 from lladar_core.toolkit import read_bytes
 
 from .blocks import Block, Parsed, laid_out, squeeze, table
@@ -22,7 +22,7 @@ _BODY = "./w:p | ./w:tbl | ./w:sdt/w:sdtContent/w:p | ./w:sdt/w:sdtContent/w:tbl
 _BOLD_HEADING_LEVEL = 9
 
 
-def read_word(path: Path) -> Parsed:
+def read(path: Path, ctx: Context) -> Parsed:
     import docx
     from docx.table import Table
     from docx.text.paragraph import Paragraph
