@@ -19,7 +19,7 @@ from .files.reading import read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
 from .runtime.children import PIPED, end_process, last_line, last_words
-from .runtime.concurrency import in_daemon_thread, retry_after
+from .runtime.concurrency import in_daemon_thread, retry_after, transient_error
 from .runtime.console import Console, counted
 from .runtime.secrets import REDACTED, hide_shape, redact
 from .workflows.datasets import load_format, metadata_of, read_dataset
