@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +19,7 @@ from ...files.journal import Journal
 from ...files.schemas import schema_problem
 from ...model import Json, digest
 from ..concurrency import Loop, Pace
-from ..console import Console
+from ..console import Console, counted
 from .cache import cache_reply, cached_reply
 from .provider import ModelReply, ModelRequest, Provider
 from .replies import parse_reply
@@ -45,6 +46,7 @@ class _Surroundings(Protocol):
 @dataclass(frozen=True)
 class _Question:
     request: ModelRequest
+    schema: Json
     label: str
     check: Check | None
     attempts: int
@@ -63,7 +65,9 @@ class Model:
         shared = ctx.workflow != "run"
         self.concurrency = settings.model_concurrency or settings.concurrency
         self._timeout = settings.model_timeout or (shared and settings.timeout) or _TIMEOUT_SECONDS
-        self._pace = Pace(name, per_second(settings.model_rate or (settings.rate if shared else None)))
+        self._pace = Pace(
+            name, per_second(settings.model_rate or (settings.rate if shared else None)), ctx.console.detail
+        )
         self._slots = asyncio.Semaphore(self.concurrency)
         self.trace = Trace(ctx.console, settings.trace_console) if settings.trace else None
         self._journal = Journal()
@@ -95,7 +99,9 @@ class Model:
 
     @cached_property
     def _provider(self) -> Provider:
-        provider: Provider = self._factory.load()(self.name.partition(":")[2], self._ctx.env)
+        factory = self._factory.load()
+        lent = {"ctx": self._ctx} if "ctx" in inspect.signature(factory).parameters else {}
+        provider: Provider = factory(self.name.partition(":")[2], self._ctx.env, **lent)
         return provider
 
     def ask(
@@ -110,17 +116,20 @@ class Model:
         max_output_tokens: int | None = None,
         salt: str = "",
         private: bool = False,
+        wanted: Sequence[str] = (),
     ) -> Json:
         """A reply that fits `schema`, and in which `check` finds no problem; or an `UnusableReply` after `attempts`.
 
         An identical request is paid for once: give a `salt` to get another reply. A `private` one is sent once,
-        with no retry, and is not traced, cached or journalled. Treat the result as read-only.
+        with no retry, and is not traced, cached or journalled. The model is told that the `wanted` fields are
+        required, but a reply stands without them. Treat the result as read-only.
         """
         self.require()
-        request = ModelRequest(system, prompt, schema, max_output_tokens)
+        shown = schema | {"required": [*wanted, *schema.get("required", ())]} if wanted else schema
+        request = ModelRequest(system, prompt, shown, max_output_tokens)
         if private:
-            return self._converse(_Question(request, label, check, 1, 0, None))
-        question = _Question(request, label, check, attempts, self._ctx.settings.retries, self.trace)
+            return self._converse(_Question(request, schema, label, check, 1, 0, None))
+        question = _Question(request, schema, label, check, attempts, self._ctx.settings.retries, self.trace)
         key = digest([self.name, system, prompt, schema, max_output_tokens, salt])
         return self.remembered(key, lambda: self._converse(question), lambda reply: not _problem(reply, question))
 
@@ -165,7 +174,7 @@ class Model:
                 return reply
             correction = f"\n\nReply {attempt} was rejected: {problem}. Reply with the JSON object alone."
             request = replace(request, prompt=question.request.prompt + correction)
-        raise UnusableReply(f"the model gave no usable reply in {question.attempts} attempt(s): {problem}")
+        raise UnusableReply(f"the model gave no usable reply in {counted(question.attempts, 'attempt')}: {problem}")
 
     def _attempt(self, question: _Question, request: ModelRequest, attempt: int) -> tuple[Json, str | None]:
         trace, provider = question.trace, self.provider
@@ -266,4 +275,4 @@ def _usage(reply: ModelReply) -> Mapping[str, int] | None:
 
 
 def _problem(reply: Json, question: _Question) -> str | None:
-    return schema_problem(reply, question.request.schema) or (question.check(reply) if question.check else None)
+    return schema_problem(reply, question.schema) or (question.check(reply) if question.check else None)

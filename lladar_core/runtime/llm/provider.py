@@ -25,7 +25,10 @@ class ModelReply:
 
 
 class Provider(Protocol):
-    """A model service, built as `factory(model_name, environment)`. It raises what a `Target` raises."""
+    """A model service, built as `factory(model_name, environment)`. It raises what a `Target` raises.
+
+    A factory with a parameter `ctx` gets the context too.
+    """
 
     @property
     def destination(self) -> str:

@@ -8,10 +8,20 @@ import re
 
 from ...errors import ItemError
 from ...model import Json
+from ..secrets import redact
 
 MAX_REPLY_CHARACTERS = 2**22
-_MOST_FALSE_STARTS = 200
-_LANDMARK = re.compile(r'</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>|\{(?=\s*["}])', re.IGNORECASE)
+_MOST_FALSE_STARTS = 20
+_TAGS = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
+# A channel's name is left bare by a server that strips the special tokens round it.
+_LANDMARK = re.compile(
+    rf"(?P<end></{_TAGS}>|\[/{_TAGS}\]|<\|channel\|>final|<channel\|>|assistantfinal|<\|end_of_thought\|>)"
+    rf"|(?P<start><{_TAGS}>|\[{_TAGS}\]|<\|channel\|?>{_TAGS}|\Aanalysis(?-i:[A-Z])|<\|begin_of_thought\|>)"
+    r'|\{(?=\s*["}])',
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<trailing>,(?=\s*[}\]]))|[{}]|[^"{},]+|,', re.DOTALL)
+_ESCAPE = re.compile(r"\\(')|(\\.)", re.DOTALL)
 
 
 def _finite(text: str) -> float:
@@ -21,6 +31,20 @@ def _finite(text: str) -> float:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=False)
+
+
+def _object_at(text: str, start: int) -> tuple[Json, int]:
+    """A trailing comma and `\\'` are forgiven, since neither hides a meaning. What is missing is never supplied."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError:
+        tokens, depth = [], 0
+        for token in _TOKEN.finditer(text, start):
+            if not token["trailing"]:
+                tokens.append(_ESCAPE.sub(r"\1\2", token[0]))
+            if not (depth := depth + (token[0] == "{") - (token[0] == "}")):
+                return _DECODER.decode("".join(tokens)), token.end()
+        raise
 
 
 def parse_reply(text: str) -> Json:
@@ -35,13 +59,13 @@ def parse_reply(text: str) -> Json:
     thinking, position, false_starts = False, 0, 0
     while (landmark := _LANDMARK.search(text, position)) and false_starts < _MOST_FALSE_STARTS:
         position = landmark.end()
-        if landmark[0].startswith("</"):
+        if landmark["end"]:
             found, problems, thinking = [], [], False
-        elif landmark[0].startswith("<"):
+        elif landmark["start"]:
             thinking = True
-        elif not thinking:
+        elif not (thinking or problems):
             try:
-                value, position = _DECODER.raw_decode(text, landmark.start())
+                value, position = _object_at(text, landmark.start())
                 json.dumps(value, ensure_ascii=False).encode()
                 found.append(value)
             except (ValueError, RecursionError) as error:
@@ -51,7 +75,7 @@ def parse_reply(text: str) -> Json:
     if problems:
         raise ItemError(f"the reply is not valid JSON: {problems[0]}")
     if not found:
-        raise ItemError(f"the reply holds no JSON object: {text.strip()[:120]!r}")
+        raise ItemError(f"the reply holds no JSON object: {redact(text.strip())[:120]!r}")
     if any(other != found[0] for other in found):
         raise ItemError("the reply holds several different JSON objects")
     return found[0]
