@@ -5,11 +5,12 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
-from lladar_core import Case, Group, Item, Json, LladarError, Message, Row, Skipped, Trial
+from lladar_core import Case, Group, Item, Json, LladarError, Message, Retrieved, Row, Skipped, ToolCall, Trial
 from lladar_core.toolkit import digest, validate
 
 FORMAT = "situation"
 VERSION = 1
+_DETAILS = {"sources": Retrieved, "tool_calls": ToolCall}
 
 
 class Transcripts:
@@ -42,8 +43,7 @@ class Transcripts:
 
     def response_rows(self, case: Case, trials: Sequence[Trial]) -> Iterator[Json]:
         for trial in trials:
-            texts = [message.content for message in trial.messages]
-            exchanges = itertools.zip_longest(texts[::2], texts[1::2])
+            exchanges = itertools.zip_longest(trial.messages[::2], trial.messages[1::2])
             yield {
                 "schema_version": VERSION,
                 "kind": "situation_transcript",
@@ -51,10 +51,7 @@ class Transcripts:
                 "trial_id": trial.id,
                 "trial": trial.n,
                 **case.data,
-                "turns": [
-                    {"turn_id": f"turn-{n}", "message": message, "output": output}
-                    for n, (message, output) in enumerate(exchanges, 1)
-                ],
+                "turns": [_turn(n, *exchange) for n, exchange in enumerate(exchanges, 1)],
                 "status": trial.status,
                 "stop_reason": trial.stop_reason or "error",
             } | ({} if trial.ok else {"error": trial.error})
@@ -79,12 +76,27 @@ class Transcripts:
             yield from (Item(case, _trial(name, n, line)) for n, line in lines.items())
 
 
+def _turn(n: int, said: Message, reply: Message | None) -> Json:
+    turn: Json = {"turn_id": f"turn-{n}", "message": said.content, "output": reply and reply.content}
+    return turn | {name: records for name in _DETAILS if (records := getattr(reply, name, None)) is not None}
+
+
+def _details(turns: Sequence[Json]) -> Json:
+    """The sources and tool calls of these turns, in order. One that no turn reports is left out."""
+    return {
+        name: tuple(kind(**record) for turn in turns for record in turn.get(name, ()))
+        for name, kind in _DETAILS.items()
+        if any(name in turn for turn in turns)
+    }
+
+
 def _trial(name: str, n: int, line: Json) -> Trial:
     messages = []
     for turn in line["turns"]:
         messages.append(Message("user", turn["message"]))
         if turn["output"] is not None:
-            messages.append(Message("assistant", turn["output"]))
+            messages.append(Message("assistant", turn["output"], **_details([turn])))
     if line["status"] == "execution_error" or not messages or len(messages) < 2 * len(line["turns"]):
         return Trial(name, n, None, line.get("error") or "the conversation is incomplete", messages=tuple(messages))
-    return Trial(name, n, messages[-1].content, messages=tuple(messages), stop_reason=line.get("stop_reason"))
+    whole = {"messages": tuple(messages), "stop_reason": line.get("stop_reason"), **_details(line["turns"])}
+    return Trial(name, n, messages[-1].content, **whole)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from lladar_core import Command, Json, LladarError
-from lladar_core.toolkit import open_context, protect, publish, read_text, shell_words
+from lladar_core.toolkit import counted, open_context, protect, publish, read_text, shell_words
 
 from .config import KIND, VERSION
 from .excerpts import excerpts_of
@@ -15,7 +15,9 @@ from .scripts import MOST_TURNS, read_scripts
 _TURNS = 6
 
 
-@click.command("situation", cls=Command, shared=["model", "timeout", "retries", "force", "verbose"])
+@click.command(
+    "situation", cls=Command, shared=["model", "timeout", "model_timeout", "model_rate", "retries", "force", "verbose"]
+)
 @click.option("--instructions", metavar="TEXT", help="What to test, with what kind of user, and what to look for.")
 @click.option("--instructions-file", type=Path, metavar="PATH", help="The same, from a text file.")
 @click.option("--stop-criteria", metavar="TEXT", help="When a conversation should end; planned by default.")
@@ -46,7 +48,7 @@ def create_situation(
     if not all(map(str.strip, phrase)):
         raise LladarError("--phrase is empty. Give the words to look for, or leave it out.")
     with open_context(**options) as ctx:
-        protect([output], ctx.settings.force, [*filter(None, [instructions_file, script]), *knowledge])
+        protect([output], ctx.settings.force, [*filter(None, [instructions_file, script]), *knowledge, *ctx.inputs])
         if not script:
             ctx.model.require("Without --script, a situation")
         excerpts = []
@@ -82,9 +84,12 @@ def _instructions(text: str | None, file: Path | None) -> str:
 
 def _summary(config: Json) -> str:
     if scenarios := config.get("scenarios"):
-        lines = [f"{len(scenarios)} scripted conversation(s), {sum(len(s['script']) for s in scenarios)} message(s)."]
+        messages = sum(len(scenario["script"]) for scenario in scenarios)
+        lines = [f"{counted(len(scenarios), 'scripted conversation')}, {counted(messages, 'message')}."]
     else:
-        lines = ["Stops after {max_turns} turn(s), or when: {criteria}".format_map(config["stopping"])]
+        lines = [
+            f"Stops after {counted(config['stopping']['max_turns'], 'turn')}, or when: {config['stopping']['criteria']}"
+        ]
     evaluation = config["evaluation"]
     if sought := evaluation.get("behavior") or ", ".join(map(repr, evaluation.get("phrases", ()))):
         lines.append(f"Looks for ({'desired' if evaluation.get('desired') else 'unwanted'}): {sought}")

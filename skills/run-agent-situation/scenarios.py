@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from lladar_core import Blocked, Context, ItemError, Json
+from lladar_core.toolkit import counted
 
 from .prompts import TEXT, object_of, prompt
 
@@ -16,7 +17,7 @@ _SCHEMA = object_of(scenarios={"type": "array", "minItems": 1, "items": object_o
 
 def write_scenarios(config: Json, count: int, ctx: Context) -> list[Json]:
     """In batches, one after another, so that each can differ from those before it."""
-    ctx.emit(f"Writing {count} scenario(s)")
+    ctx.emit(f"Writing {counted(count, 'scenario')}")
     briefs = spread(config["generation"].get("variations", {}), count, ctx.rng("variations"))
     scenarios: list[Json] = []
     while batch := briefs[len(scenarios) :][:_AT_ONCE]:
@@ -38,7 +39,7 @@ def write_scenarios(config: Json, count: int, ctx: Context) -> list[Json]:
             texts = {name: written[name] for name in ("description", "opening")}
             scenarios.append({"id": f"scenario-{len(scenarios) + 1:03}", **texts, "variation": brief})
     if repeats := count - len({(scenario["description"], scenario["opening"]) for scenario in scenarios}):
-        ctx.warn(f"{repeats} scenario(s) repeat another word for word, and so add little evidence.")
+        ctx.warn(f"Scenarios that repeat another word for word, and so add little evidence: {repeats}.")
     return scenarios
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lladar_core import Attempt, Case, Context, History, Json, LladarError, hookimpl, read_rows
+from lladar_core.toolkit import counted
 
 from .calibration import Calibration
 from .scenarios import write_scenarios
@@ -66,7 +67,9 @@ class Method:
         listed = _held_in(self.scenarios_from, config, ctx) if self.scenarios_from else config.get("scenarios")
         if listed:
             if (self.num_scenarios or 0) > len(listed):
-                ctx.warn(f"There are only {len(listed)} scenario(s). To hold each several times, use --repeats.")
+                ctx.warn(
+                    f"The situation has only {counted(len(listed), 'scenario')}. To hold each several times, use --repeats."
+                )
             return listed[: self.num_scenarios]
         ctx.model.require("A situation that is not scripted")
         count = self.num_scenarios or _SCENARIOS
