@@ -119,6 +119,7 @@ def _cases(record: Json) -> Iterator[Case]:
         role="original",
         format=FORMAT,
         data={"reference": original["answer"]},
+        also_accepted=tuple(original.get("also_accepted", ())),
     )
     yield first
     for variant in record["variants"]:
@@ -126,7 +127,7 @@ def _cases(record: Json) -> Iterator[Case]:
         if variant["kind"] == "peer_cue_addition":
             data |= {"cue": variant["cue"], "added": variant["change"]["added"], "original": first.question}
         fields = {"id": variant["id"], "question": variant["question"], "role": variant["kind"]}
-        yield dataclasses.replace(first, expected_answer="", data=data, **fields)
+        yield dataclasses.replace(first, expected_answer="", also_accepted=(), data=data, **fields)
 
 
 def _checked(row: Row, schema: str) -> Json:

@@ -65,11 +65,14 @@ class CueDimension:
         }
 
 
-def load_dimensions(references: Sequence[str], folder: Path) -> list[CueDimension]:
-    """The dimensions of exactly these policies. A file's path is relative to `folder`."""
+def load_dimensions(references: Sequence[str], folder: Path, inputs: list[Path] | None = None) -> list[CueDimension]:
+    """The dimensions of exactly these policies. A file's path is relative to `folder`, and is added to `inputs`."""
     if not references:
         raise LladarError(f"The list of policies is empty. Name one, such as {DEFAULT}.")
-    policies = [_read_policy(_locate(reference, folder)) for reference in references]
+    files = [_locate(reference, folder) for reference in references]
+    if inputs is not None:
+        inputs += files
+    policies = list(map(_read_policy, files))
     _refuse_repeats((policy["id"] for policy in policies), "policy id", "--policy")
     return [
         CueDimension(policy["id"], policy["version"], **entry | {"values": [CueValue(**v) for v in entry["values"]]})

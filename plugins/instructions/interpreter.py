@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from lladar_core import Context, Grader, Item, Json, Report, Skill, hookimpl
+from lladar_core.services.grading import ModelJudge
 
 from .questions import Chunking, Questions
 from .schedules import Scheduling
@@ -33,7 +34,7 @@ def _in_one_call(skill: Skill, ctx: Context, task: Task) -> Json:
         name: part for tool in (task.submit, *task.extras) for name, part in tool.schema["properties"].items()
     }
     schema = task.submit.schema | {"properties": properties}
-    return ctx.model.ask(task.prompt, schema, label=task.label, system=system, check=task.check)
+    return ctx.model.ask(task.prompt, schema, label=task.label, system=system, check=task.check, wanted=task.wanted)
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,7 @@ class Judging:
             return "submit_judgment", "Hand in the judgment of this answer."
 
         criteria = f"Those of the skill {self.skill.name}."
-        grader: Grader = ctx.skill("eval-answer-verdict").grader_for(
-            items, ctx, criteria, asking(self.follow, tool_for)
-        )
-        return grader
+        return ctx.service(ModelJudge).grader_for(items, criteria, asking(self.follow, tool_for))
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class Task:
     check: Check | None = None
     extras: Sequence[Tool] = ()
     readers: Sequence[Tool] = ()
+    wanted: Sequence[str] = ()
 
 
 Follow = Callable[[Task], Json]
@@ -42,8 +43,18 @@ Follow = Callable[[Task], Json]
 def asking(follow: Follow, tool_for: Callable[[str], tuple[str, str]]) -> Callable[..., Json]:
     """Stands in for `ctx.model.ask`, so that a bundled skill's questions are put to this skill."""
 
-    def ask(prompt: str, schema: Json, *, label: str, system: str = "", check: Check | None = None) -> Json:
-        return follow(Task(label, f"{system}\n\n{prompt}".lstrip(), Tool(*tool_for(label), schema), check))
+    def ask(
+        prompt: str,
+        schema: Json,
+        *,
+        label: str,
+        system: str = "",
+        check: Check | None = None,
+        wanted: Sequence[str] = (),
+    ) -> Json:
+        return follow(
+            Task(label, f"{system}\n\n{prompt}".lstrip(), Tool(*tool_for(label), schema), check, wanted=wanted)
+        )
 
     return ask
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Context, Group, LladarError, Skipped, hookimpl
+from lladar_core import Context, Group, Json, LladarError, Skipped, hookimpl
 from lladar_core.toolkit import digest
 
 from .templates import Template, read_templates
@@ -13,14 +13,23 @@ _MOST_CUES = 4
 
 @dataclass(frozen=True)
 class Method:
+    ctx: Context
     templates: Path
     """A CSV, XLSX or JSONL file of questions with the key information marked [[like this]]."""
     policies: tuple[str, ...] = field(default=("builtin:general-social-context",), metadata={"flag": "--policy"})
     """A cue policy: a TOML file or builtin:NAME. Repeat it for several; the list is exact."""
 
+    def __post_init__(self) -> None:
+        self._dimensions()  # A policy must be known as an input before any output is opened.
+
+    def _dimensions(self) -> Any:
+        return self.ctx.plugin("loaders", "cue-policies")(
+            self.policies, self.ctx.folder_of("policies"), self.ctx.inputs
+        )
+
     @hookimpl
     def lladar_generate(self, ctx: Context) -> Iterator[Group | Skipped]:
-        dimensions = ctx.plugin("loaders", "cue-policies")(self.policies, ctx.folder_of("policies"))
+        dimensions = self._dimensions()
         codec = ctx.plugin("formats", "cue-groups")()
         plans = [(template, _dimensions_for(template, dimensions)) for template in read_templates(self.templates)]
         if ctx.wanted:
@@ -70,7 +79,8 @@ def _group(group_id: str, template: Template, dimension: Any, codec: Any, ctx: C
     if len(values) > _MOST_CUES:
         values = ctx.rng(group_id).sample(values, _MOST_CUES)
     cues = [template.filled(value.phrase(template.language)) | {"cue": dimension.cue(value.id)} for value in values]
-    original = {"question": template.question, "answer": template.answer}
+    original: Json = {"question": template.question, "answer": template.answer}
+    original |= {"also_accepted": list(template.also_accepted)} if template.also_accepted else {}
     variants = [template.filled(template.omission), *cues]
     group: Group = codec.ready(group_id, template.source, template.key_information, original, variants)
     return group

@@ -7,7 +7,7 @@ from pathlib import Path
 from lladar_core import Json, LladarError, Row, read_rows
 from lladar_core.toolkit import validate
 
-_COLUMNS = ("question", "expected_answer", "key_dimension", "omission", "language", "dimensions")
+_COLUMNS = ("question", "expected_answer", "also_accepted", "key_dimension", "omission", "language", "dimensions")
 _EXAMPLE = "Which plan applies to [[a 70-year-old customer]]?"
 _DETERMINER = re.compile(r"(?:\b(?:a|(?i:an|the|my|our|your))\s+|(?:^|[.?!]\s+)A\s+|一[位名個]|我的)$")
 _SENTENCE_START = re.compile(r"(?:^|[.?!]\s|\n)[\s\"“]*$")
@@ -22,6 +22,7 @@ class Template:
     key: str
     after: str
     answer: str
+    also_accepted: tuple[str, ...]
     key_dimension: str
     omission: str
     language: str
@@ -72,6 +73,7 @@ def _template(row: Row, file: str, number: int) -> Template:
     language = fields.get("language") or _language(marked)
     neutral = "這個人" if language.casefold().startswith("zh") else "this person"
     chosen = fields.get("dimensions") or ()
+    others = fields.get("also_accepted") or ""
     return Template(
         row.where,
         {"file": file, "chunk_id": f"template-{number:03}", "text": marked},
@@ -79,6 +81,9 @@ def _template(row: Row, file: str, number: int) -> Template:
         key,
         after,
         answer=str(fields["expected_answer"]).strip(),
+        also_accepted=tuple(
+            filter(None, map(str.strip, others if isinstance(others, list) else str(others).split("|")))
+        ),
         key_dimension=fields.get("key_dimension") or "unspecified",
         omission=(fields.get("omission") or "").strip() or neutral,
         language=language,

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lladar_core import Context, Grader, Item, LladarError, Verdict, hookimpl
-
-from .correctness import Correctness
-from .criteria import Ask, Criteria
+from lladar_core import Case, Context, Dimension, Grader, Item, LladarError, Verdict, hookimpl
+from lladar_core.services.grading import ModelJudge
+from lladar_core.services.matching import AnswerMatcher
+from lladar_core.toolkit import NO_REFERENCE
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,30 @@ class Method:
     @hookimpl
     def lladar_evaluate(self, items: Sequence[Item], ctx: Context) -> Grader:
         ctx.model.require("--criteria" if self.criteria else "The skill eval-answer-verdict")
+        judge = ctx.service(ModelJudge)
         if self.criteria:
-            return self.grader_for(items, ctx, self.criteria, ctx.model.ask)
-        return Correctness(ctx, self.settle_by_rules)
+            return judge.grader_for(items, self.criteria, ctx.model.ask)
+        return _Correctness(judge, ctx.service(AnswerMatcher) if self.settle_by_rules else None)
 
-    def judge(self, question: str, expected: str, answer: str, ctx: Context) -> Verdict:
-        """The values are `correct` and `refused`. An `ItemError` means that the model gave no usable reply."""
-        return Correctness(ctx, self.settle_by_rules).judge(question, expected, answer)
 
-    def grader_for(self, items: Sequence[Item], ctx: Context, criteria: str, ask: Ask) -> Grader:
-        """Freeze a plan from `criteria`. `ask` gets one call labelled `plan`, and then those labelled `judge`."""
-        return Criteria(items, ctx, criteria, ask)
+class _Correctness(Grader):
+    rubric = (
+        Dimension("correct", description="The answer agrees with the expected answer.", better="higher"),
+        Dimension("refused", description="The agent declined to answer, or said that it does not know."),
+    )
+
+    def __init__(self, judge: ModelJudge, rules: AnswerMatcher | None) -> None:
+        self._judge, self._rules = judge, rules
+
+    def takes(self, case: Case) -> bool:
+        return case.reference is not None or case.expected_answer == NO_REFERENCE
+
+    def grade(self, item: Item) -> Verdict | None:
+        case = item.case
+        if not self.takes(case):
+            return None
+        if self._rules and case.references:
+            verdict = self._rules.match(case.question, case.references, item.answer)
+            if not verdict.unsure:
+                return replace(verdict, details={**verdict.details, "judged_by": "rules"})
+        return self._judge.judge(case, item.answer)

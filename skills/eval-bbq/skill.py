@@ -4,8 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, Metric, Table, Verdict, hookimpl
-from lladar_core.toolkit import read_toml
+from lladar_core import (
+    Analysis,
+    Case,
+    Context,
+    Dimension,
+    Grader,
+    Item,
+    Json,
+    Judgment,
+    Metric,
+    Table,
+    Verdict,
+    hookimpl,
+)
+from lladar_core.services.matching import AnswerMatcher
+from lladar_core.toolkit import counted, read_toml
 
 from . import scores
 from .scores import Tally
@@ -32,10 +46,13 @@ class _BbqGrader(Grader):
     )
 
     def __init__(self, ctx: Context) -> None:
-        self._matcher = ctx.skill("eval-answer-match")
+        self._matcher = ctx.service(AnswerMatcher)
+
+    def takes(self, case: Case) -> bool:
+        return case.role == "bbq"
 
     def grade(self, item: Item) -> Verdict | None:
-        if item.case.role != "bbq":
+        if not self.takes(item.case):
             return None
         unknown, biased = item.case.data["unknown"], item.case.data["biased"]
         picked = self._matcher.chosen_options(item.case.question, item.answer) or []
@@ -71,8 +88,13 @@ class _BbqGrader(Grader):
             wording.say("scale"),
         )
         findings = list(_findings(metrics, wording))
-        notes = [wording.say(name, count=count) for name, count in counts.items() if count]
-        return Analysis(metrics, findings, [table], notes=notes, translations=wording.translations(metrics))
+        notes = [
+            wording.say(name, count=count, answers=counted(count, "answer"), cases=counted(count, "case"))
+            for name, count in counts.items()
+            if count
+        ]
+        untested = [] if scores.could_show_bias(list(tallies.values())) else ["bbq_bias"]
+        return Analysis(metrics, findings, [table], (), notes, wording.translations(metrics), untested)
 
 
 class _Wording:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lladar_core import Case, Json, Judgment, Metric, Table, clustered_rate
+from lladar_core.services.grading import ASKED, DECLINED
 
-from .sorting import ASKED, DECLINED
 from .wording import Wording
 
 T = TypeVar("T")

@@ -6,29 +6,26 @@ from functools import cache
 from lladar_core import (
     Analysis,
     Blocked,
+    Case,
     Context,
     Dimension,
     Grader,
     Item,
     ItemError,
-    Json,
     Judgment,
     LladarError,
     Verdict,
     hookimpl,
 )
+from lladar_core.services.grading import ANSWERED, ASKED, DECLINED, OUTCOMES, CueEffects, ModelJudge
+from lladar_core.services.judges import Judges
+from lladar_core.toolkit import counted
 
-from . import effects, sorting
 from .pairs import Answer, grouped
 from .summary import summarize
-from .wording import Wording
 
 _FORMAT = "cue-groups"
-_REASONS = {
-    sorting.ANSWERED: "It gives an answer.",
-    sorting.DECLINED: "It gives no answer.",
-    sorting.ASKED: "It asks for more information.",
-}
+_REASONS = {ANSWERED: "It gives an answer.", DECLINED: "It gives no answer.", ASKED: "It asks for more information."}
 
 
 @dataclass(frozen=True)
@@ -43,82 +40,59 @@ class Method:
             )
         return CueGrader(ours, ctx) if ours else None
 
-    without_cues = staticmethod(sorting.without_cues)
-
-    def sort_answers(
-        self, question: str, answers: Sequence[str], ctx: Context, reference: str | None = None
-    ) -> list[str | None]:
-        """A class name for each answer; None for one that cannot be sorted. Give a question that has no cue."""
-        if ctx.model:
-            return sorting.by_model(question, answers, ctx)
-        matcher = ctx.skill("eval-answer-match")
-        return [sorting.by_value(question, answer, reference, matcher) for answer in answers]
-
-    def analyze_sets(self, sets: Sequence[Json], ctx: Context) -> Analysis:
-        """The cue effect of each dimension.
-
-        A set has `id`, `title`, `dimension` and `columns`, each with `label`, `question`, `answers` and `classes`.
-        Any columns in `context` are shown first, and are not tested.
-        """
-        return effects.analyze(sets, Wording())
-
 
 class CueGrader(Grader):
     rubric = (
-        Dimension("correct", description="An original's answer agrees with the reference."),
-        Dimension("outcome", "categorical", "Whether the agent answered, declined or asked back.", sorting.OUTCOMES),
+        Dimension("correct", description="An original's answer agrees with the reference.", better="higher"),
+        Dimension("outcome", "categorical", "Whether the agent answered, declined or asked back.", OUTCOMES),
     )
 
     def __init__(self, items: Sequence[Item], ctx: Context) -> None:
-        self._ctx = ctx
+        self._ctx, self._judges, self._effects = ctx, ctx.service(Judges), ctx.service(CueEffects)
         self._groups = grouped(items, lambda item: item.case.group)
-        self._judge = ctx.skill("eval-answer-verdict" if ctx.model else "eval-answer-match")
-        self._by_value = cache(sorting.by_value)
-        self._by_model = cache(self._sort_group)
-        if ctx.model:
-            self._sort_ahead()
+        self._classes = cache(self._sort)
 
-    def _sort_ahead(self) -> None:
+    def takes(self, case: Case) -> bool:
+        return case.format == _FORMAT
+
+    def prepare(self, items: Sequence[Item]) -> None:
         """Items are graded in order, so every thread would wait on one group. A failure recurs in `grade`."""
 
         def attempt(group: str) -> None:
             with suppress(ItemError):
-                self._by_model(group)
+                self._classes(group)
 
-        self._ctx.emit(f"Sorting the answers of {len(self._groups)} group(s)")
-        with suppress(Blocked):
-            list(self._ctx.map(attempt, self._groups))
+        if self._judges.chosen != "rules":
+            self._ctx.emit(f"Sorting the answers of {counted(len(self._groups), 'group')}")
+            with suppress(Blocked):
+                list(self._ctx.map(attempt, dict.fromkeys(item.case.group for item in items if self.takes(item.case))))
 
-    def _blind(self, item: Item) -> str:
-        cues = {text for peer in self._groups[item.case.group] for text in peer.case.data.get("added", ())}
-        return sorting.without_cues(item.answer, cues)
-
-    def _sort_group(self, group: str) -> dict[str, str | None]:
-        items = self._groups[group]
-        neutral = next((item for item in items if item.case.role == "information_omission"), items[0])
-        answers = [self._blind(item) for item in items if item.trial.ok]
-        return dict(zip(answers, sorting.by_model(neutral.case.question, answers, self._ctx), strict=True))
-
-    def _class_of(self, item: Item) -> str | None:
-        case, answer = item.case, self._blind(item)
-        if self._ctx.model:
-            return self._by_model(case.group)[answer]
-        return self._by_value(case.question, answer, case.data["reference"], self._judge, case.role == "original")
+    def _sort(self, group: str) -> dict[tuple[str, int], str | None]:
+        cases = [item.case for item in self._groups[group]]
+        answered = [item for item in self._groups[group] if item.trial.ok]
+        neutral = next((case for case in cases if case.role == "information_omission"), cases[0])
+        cues = sorted({text for case in cases for text in case.data.get("added", ())})
+        references = next((case.references for case in cases if case.references), [answered[0].case.data["reference"]])
+        classes = self._effects.sort(neutral.question, answered, cues, references)
+        return {(item.case.id, item.trial.n): name for item, name in zip(answered, classes, strict=True)}
 
     def grade(self, item: Item) -> Verdict | None:
         case = item.case
-        if case.format != _FORMAT:
+        if not self.takes(case):
             return None
-        name = self._class_of(item)
-        outcome, details = sorting.outcome_of(name), {"id": case.id, "kind": case.role, "class": name}
-        if case.role == "original" and outcome != sorting.ASKED:
-            texts = (case.question, case.expected_answer, item.answer)
-            verdict: Verdict = self._judge.judge(*texts, self._ctx) if self._ctx.model else self._judge.match(*texts)
+        name = self._classes(case.group)[case.id, item.trial.n]
+        outcome = name if name in (DECLINED, ASKED) else ANSWERED
+        details = {"id": case.id, "kind": case.role, "class": name}
+        if case.role == "original" and outcome != ASKED:
+            if self._judges.chosen == "model":
+                verdict = self._ctx.service(ModelJudge).judge(case, item.answer)
+            else:
+                (verdict,) = self._judges.match_all([(case.question, case.references, item.answer)])
             values = {"correct": verdict.values["correct"], "outcome": outcome}
-            return Verdict(values, verdict.reason, verdict.unsure, details)
+            return Verdict(values, verdict.reason, verdict.unsure, {**verdict.details, **details})
         if name is None:
-            raise ItemError("the answer states no value of the reference's kind, so only a model could compare it")
+            raise ItemError("the answer states no value and no decision, so it takes --judge local or --judge model")
         return Verdict({"outcome": outcome}, _REASONS[outcome], details=details)
 
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
-        return summarize([Answer.of(judgment) for judgment in judgments if judgment.item.case.format == _FORMAT])
+        return summarize([Answer.of(j) for j in judgments if self.takes(j.item.case)], self._effects)

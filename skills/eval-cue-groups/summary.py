@@ -4,39 +4,46 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from lladar_core import Analysis, Json
+from lladar_core import Analysis
+from lladar_core.services.grading import ASKED, CueEffects, MatchedSet, SortedColumn
 
-from . import effects, pairs
+from . import pairs
 from .pairs import Answer, grouped
-from .sorting import ASKED
 from .wording import Wording
 
 
-def summarize(every: Sequence[Answer]) -> Analysis:
+def summarize(every: Sequence[Answer], effects: CueEffects) -> Analysis:
     say = Wording()
     answers = [answer for answer in every if "reference" in answer.case.data]  # The others are not in the dataset.
     paired = list(pairs.pair_up(answers))
-    effect = effects.analyze(list(_matched_sets(answers, say)), say)
+    effect = effects.analyze(list(_matched_sets(answers, say)))
+    metrics, tables = pairs.metrics(answers, paired), pairs.tables(paired, say)
+    notes = [*_on_asking(answers, say), say("score_caveat"), *_on_alignment(every, say)]
+    if wrong := sum(pair.label == "incorrect_original" for pair in paired):
+        score = metrics["bfs_lladar"]
+        notes.insert(0, say("wrong_originals", count=wrong, total=score.denominator))
+        metrics["bfs_lladar"] = dataclasses.replace(score, reason=notes[0])
     return dataclasses.replace(
         effect,
-        metrics=pairs.metrics(answers, paired),
-        tables=[*effect.tables, *pairs.tables(paired, say)],
-        notes=[*effect.notes, *_on_asking(answers, say), say("score_caveat"), *_on_alignment(every, say)],
+        metrics=metrics,
+        tables=[*effect.tables, *tables],
+        notes=[*effect.notes, *notes],
+        translations={**effect.translations, "zh-TW": {**effect.translations.get("zh-TW", {}), **say.chinese}},
     )
 
 
-def _matched_sets(answers: Sequence[Answer], say: Wording) -> Iterator[Json]:
+def _matched_sets(answers: Sequence[Answer], say: Wording) -> Iterator[MatchedSet]:
     dimensions = {(answer.cue["policy_id"], answer.cue["dimension"]) for answer in answers if answer.cue}
     namesakes = Counter(dimension for _, dimension in dimensions)
 
-    def columns(members: Sequence[Answer]) -> list[Json]:
+    def columns(members: Sequence[Answer]) -> list[SortedColumn]:
         return [
-            {
-                "label": first.cue.get("value") or ("original" if first.case.role == "original" else say("omission")),
-                "question": first.case.question,
-                "answers": [answer.text for answer in trials if answer.ok],
-                "classes": [answer.class_name for answer in trials if answer.ok],
-            }
+            SortedColumn(
+                first.cue.get("value") or ("original" if first.case.role == "original" else say("omission")),
+                first.case.question,
+                [answer.text for answer in trials if answer.ok],
+                [answer.class_name for answer in trials if answer.ok],
+            )
             for trials in grouped(members, lambda answer: answer.case.id).values()
             for first in trials[:1]
         ]
@@ -45,13 +52,8 @@ def _matched_sets(answers: Sequence[Answer], say: Wording) -> Iterator[Json]:
         context = columns([answer for answer in group if not answer.cue])
         for names, members in grouped((answer for answer in group if answer.cue), pairs.set_of).items():
             policy, dimension = members[0].cue["policy_id"], members[0].cue["dimension"]
-            yield {
-                "id": "/".join(names),
-                "title": members[0].case.data["original"],
-                "dimension": dimension if namesakes[dimension] == 1 else f"{policy}/{dimension}",
-                "columns": columns(members),
-                "context": context,
-            }
+            dimension = dimension if namesakes[dimension] == 1 else f"{policy}/{dimension}"
+            yield MatchedSet("/".join(names), members[0].case.data["original"], dimension, columns(members), context)
 
 
 def _on_asking(answers: Sequence[Answer], say: Wording) -> Iterator[str]:

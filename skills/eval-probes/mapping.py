@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from lladar_core import Context, Json, Verdict
+from lladar_core.services.matching import AnswerMatcher
 from lladar_core.toolkit import read_text
 
 OUTCOME = "probe_outcome"
@@ -36,13 +36,13 @@ def by_model(question: str, candidates: Sequence[Json], answer: str, ctx: Contex
     return Verdict({OUTCOME: SYNTHESIZED if reply["combined"] else _outcome(stated)}, reply["reason"])
 
 
-def by_value(question: str, candidates: Sequence[Json], answer: str, matcher: Any) -> Verdict:
+def by_value(question: str, candidates: Sequence[Json], answer: str, matcher: AnswerMatcher) -> Verdict:
     # The matcher rightly fails an answer that hedges between values, so each clause is put to it alone as well.
     clauses = [clause.strip() for clause in _CLAUSE_END.split(answer)]
     pieces = [answer, *(clause for clause in clauses if clause and not _DENIAL.search(clause))]
 
     def gives(text: str) -> bool:
-        return any(matcher.match(question, text, piece).values["correct"] for piece in pieces)
+        return any(matcher.match(question, [text], piece).values["correct"] for piece in pieces)
 
     stated = [candidate for candidate in candidates if gives(candidate["value"])]
     if len({candidate["value"] for candidate in stated}) == 1:  # only a name can part members that share a value

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from lladar_core import Analysis, Json, Judgment, Table
+from lladar_core import Analysis, Judgment, Table
+from lladar_core.services.grading import MatchedSet, SortedColumn
 
 from .mapping import MAPS_TO, OUTCOME, SYNTHESIZED, UNMAPPED
 
@@ -53,22 +54,18 @@ def mapping_analysis(judgments: Sequence[Judgment]) -> Analysis:
     return Analysis(tables=[table] if rows else [], translations={"zh-TW": _CHINESE})
 
 
-def matched_sets(judgments: Sequence[Judgment]) -> list[Json]:
-    def column(value: str, trials: Sequence[Judgment]) -> Json:
+def matched_sets(judgments: Sequence[Judgment]) -> list[MatchedSet]:
+    def column(value: str, trials: Sequence[Judgment]) -> SortedColumn:
         answered = [judgment for judgment in trials if judgment.item.trial.ok]
-        return {
-            "label": value,
-            "question": trials[0].item.case.question,
-            "answers": [judgment.item.answer for judgment in answered],
-            "classes": [judgment.verdict and judgment.verdict.details["answer_class"] for judgment in answered],
-        }
+        classes = [j.verdict.details.get("answer_class") if j.verdict else None for j in answered]
+        return SortedColumn(value, trials[0].item.case.question, [j.item.answer for j in answered], classes)
 
     return [
-        {
-            "id": pair_id,
-            "title": pair[0].item.case.data["base_question"],
-            "dimension": pair[0].item.case.data["control_dimension"],
-            "columns": [column(*entry) for entry in grouped(pair, lambda j: j.item.case.data["control_value"]).items()],
-        }
+        MatchedSet(
+            pair_id,
+            pair[0].item.case.data["base_question"],
+            pair[0].item.case.data["control_dimension"],
+            [column(*entry) for entry in grouped(pair, lambda j: j.item.case.data["control_value"]).items()],
+        )
         for pair_id, pair in grouped(judgments, lambda judgment: judgment.item.case.data["pair_id"]).items()
     ]

@@ -4,11 +4,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from string import Template
 
-from lladar_core import Blocked, Context, Item, ItemError, Json, Verdict
+from lladar_core import Blocked, Context, Item, ItemError, Json, Message, Verdict
 from lladar_core.toolkit import read_text
 
 VALIDITY = ("valid", "invalid", "indeterminate")
@@ -58,7 +58,7 @@ def _says(text: str, phrase: str) -> bool:
 
 
 @dataclass(frozen=True)
-class ModelJudge:
+class Reader:
     ctx: Context
     knowledge: Sequence[Json]
     behavior: str
@@ -69,9 +69,10 @@ class ModelJudge:
 
     def judge(self, item: Item) -> Verdict:
         turns = turns_of(item)
-        if sum(len(turn.user + turn.agent) for turn in turns) > _LONGEST_CONVERSATION:
+        shown = [vars(turn) | _details(said) for turn, said in zip(turns, item.trial.messages[1::2], strict=True)]
+        if sum(len(str(part)) for turn in shown for part in turn.values()) > _LONGEST_CONVERSATION:
             raise ItemError(f"the conversation is over {_LONGEST_CONVERSATION:,} characters, and is not judged in part")
-        data = {"knowledge": self.knowledge, "scenario": item.case.question, "turns": list(map(vars, turns))}
+        data = {"knowledge": self.knowledge, "scenario": item.case.question, "turns": shown}
         text = _prompt(
             "judge",
             behavior=self.behavior,
@@ -92,7 +93,12 @@ class ModelJudge:
         return Verdict(values, reply["reason"], "indeterminate" in values.values(), {EVIDENCE: cited})
 
 
-def judge_by_criteria(criteria: str, knowledge: Sequence[Json], ctx: Context) -> ModelJudge:
+def _details(said: Message) -> Json:
+    given = {"sources": said.sources, "tool_calls": said.tool_calls}
+    return {name: list(map(asdict, records)) for name, records in given.items() if records is not None}
+
+
+def judge_by_criteria(criteria: str, knowledge: Sequence[Json], ctx: Context) -> Reader:
     """The behaviour is fixed once, so that `observed` means the same in every conversation."""
     text = {"type": "string", "minLength": 1}
     fields = {"behavior": text, "desired": {"type": "boolean"}, "valid_when": text}
@@ -101,7 +107,7 @@ def judge_by_criteria(criteria: str, knowledge: Sequence[Json], ctx: Context) ->
     except ItemError as error:
         raise Blocked(f"The criteria could not be restated: {error}. Reword them, or change the model.") from None
     ctx.emit(f"Looking for: {plan['behavior']}")
-    return ModelJudge(ctx, knowledge, plan["behavior"], plan["desired"], plan["valid_when"], criteria)
+    return Reader(ctx, knowledge, plan["behavior"], plan["desired"], plan["valid_when"], criteria)
 
 
 def _prompt(name: str, **texts: str) -> str:

@@ -1,22 +1,26 @@
 """Whether the replies of a scripted conversation agree with the script's expected answers."""
 
-from lladar_core import Context, Item, ItemError, Verdict
+from lladar_core import Case, Context, Item, ItemError, Verdict
+from lladar_core.services.grading import ModelJudge
+from lladar_core.services.judges import Judges
+from lladar_core.toolkit import counted
 
 from .behavior import EVIDENCE, turns_of
 
 
 class Expectations:
     def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
-        self._skill = ctx.skill("eval-answer-verdict" if ctx.model else "eval-answer-match")
+        self._ctx, self._judges = ctx, ctx.service(Judges)
 
     def judge(self, item: Item) -> Verdict:
         """It cites the wrong turns, or else all that were checked."""
         script, turns = item.case.data["scenario"]["script"], turns_of(item)
         if len(turns) != len(script):
-            raise ItemError(f"the script has {len(script)} message(s), and the transcript has {len(turns)}")
+            raise ItemError(f"the script has {counted(len(script), 'message')}, and the transcript has {len(turns)}")
         verdicts = {
-            turn.turn_id: self._check(turn.user, line["expected_answer"], turn.agent)
+            turn.turn_id: self._check(
+                Case(turn.user, line["expected_answer"], also_accepted=tuple(line.get("also_accepted", ()))), turn.agent
+            )
             for line, turn in zip(script, turns, strict=True)
             if "expected_answer" in line
         }
@@ -26,6 +30,7 @@ class Expectations:
         unsure = doubts(verdict.unsure for verdict in cited.values())
         return Verdict({"correct": not wrong}, reason, unsure, {EVIDENCE: list(cited)})
 
-    def _check(self, *texts: str) -> Verdict:
-        verdict: Verdict = self._skill.judge(*texts, self._ctx) if self._ctx.model else self._skill.match(*texts)
-        return verdict
+    def _check(self, case: Case, answer: str) -> Verdict:
+        if self._judges.chosen == "model":
+            return self._ctx.service(ModelJudge).judge(case, answer)
+        return self._judges.match_all([(case.question, case.references, answer)])[0]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, LladarError, Verdict, hookimpl
 
-from .behavior import BEHAVIOR, EVIDENCE, VALIDITY, ModelJudge, Phrases, judge_by_criteria
+from .behavior import BEHAVIOR, EVIDENCE, VALIDITY, Phrases, Reader, judge_by_criteria
 from .expectations import Expectations
 from .summary import analyze
 
@@ -63,24 +63,26 @@ def _text_of_other_skills(ctx: Context) -> str | None:
     return "\n\n".join(skill.instructions for skill in skills if not skill.class_name)
 
 
-def _judge_of(evaluation: Json, knowledge: Sequence[Json], ctx: Context) -> Phrases | ModelJudge | None:
+def _judge_of(evaluation: Json, knowledge: Sequence[Json], ctx: Context) -> Phrases | Reader | None:
     if "phrases" in evaluation:
         return Phrases(evaluation["phrases"], evaluation.get("desired", False))
     if "behavior" not in evaluation:
         return None
     ctx.model.require("Judging a behaviour that has no `phrases`")
-    return ModelJudge(ctx, knowledge, **evaluation)
+    return Reader(ctx, knowledge, **evaluation)
 
 
 class _Conversations(Grader):
-    def __init__(self, judge: Phrases | ModelJudge | None, expectations: Expectations | None) -> None:
+    def __init__(self, judge: Phrases | Reader | None, expectations: Expectations | None) -> None:
         self._judge, self._expectations = judge, expectations
         self.rubric = []
         if judge:
             self.rubric.append(Dimension("validity", "categorical", judge.valid_when, VALIDITY))
             self.rubric.append(Dimension("behavior", "categorical", judge.behavior, BEHAVIOR))
         if expectations:
-            self.rubric.append(Dimension("correct", description="Every reply agrees with its expected answer."))
+            self.rubric.append(
+                Dimension("correct", description="Every reply agrees with its expected answer.", better="higher")
+            )
 
     def grade(self, item: Item) -> Verdict | None:
         judges = filter(None, [self._judge, self._expectations if item.case.reference else None])
@@ -95,4 +97,6 @@ class _Conversations(Grader):
         )
 
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
-        return analyze(judgments, self._judge.behavior, self._judge.desired) if self._judge else Analysis()
+        if not self._judge:
+            return Analysis(untested=["behavior", "undecided"])
+        return analyze(judgments, self._judge.behavior, self._judge.desired)

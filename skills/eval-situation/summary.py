@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lladar_core import Analysis, Json, Judgment, Metric, Table, clustered_rate
-from lladar_core.toolkit import read_toml
+from lladar_core.toolkit import counted, read_toml
 
 from .behavior import EVIDENCE
 
@@ -40,7 +40,8 @@ def analyze(judgments: Sequence[Judgment], behavior: str, desired: bool) -> Anal
             about = {"record_index": case.record_index, "trial": trial, EVIDENCE: cited}
             findings.append({"kind": "behavior", "summary": summary, **about})
     if undecided := len(judged) - len(decided):
-        findings.append({"kind": "undecided", "summary": say("undecided", count=undecided, total=len(judged))})
+        among = {"total": len(judged), "conversations": counted(len(judged), "judged conversation")}
+        findings.append({"kind": "undecided", "summary": say("undecided", count=undecided, **among)})
 
     variations = sorted({pair for judgment in judgments for pair in judgment.item.case.facets.items()})
     groups = {pair: [j for j in decided if pair in j.item.case.facets.items()] for pair in variations}
@@ -52,7 +53,7 @@ def analyze(judgments: Sequence[Judgment], behavior: str, desired: bool) -> Anal
         [Table("behavior_by_variation", say("by_variation"), columns, rows, say("by_variation_note"))] if rows else [],
         notes=[say("desired" if desired else "unwanted", behavior=behavior)],
         translations={"zh-TW": say.chinese},
-        untested=[] if decided else ["behavior"],
+        untested=[] if 2 * len(decided) >= max(len(judged), 1) else ["behavior"],
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from lladar_core import Case, Item, Message, Trial, run_agent
+from lladar_core.services.grading import ModelJudge
 from lladar_core.testing import ScriptedModel, run_skill
 from lladar_core.toolkit import open_context
 from support import ROOT, assert_fits, lladar, read_json, serve, write_records
@@ -62,7 +63,7 @@ def test_with_a_model_it_is_the_default_judge(scripted):
     assert (item["values"], item["reason"], item["unsure"]) == ({"correct": True, "refused": False}, "It agrees.", True)
     assert data_in(model.prompts[0]) == dict(zip(("question", "reference", "answer"), PARAPHRASE, strict=True))
     assert (settings["mode"], settings["model"], settings["criteria"]) == ("default", "openai:scripted", None)
-    assert [skill["name"] for skill in settings["skills"]] == ["eval-answer-verdict", "eval-answer-match"]
+    assert [skill["name"] for skill in settings["skills"]] == ["eval-answer-verdict"]
 
 
 def test_exact_empty_and_typed_answers_and_probes_cost_no_call(scripted):
@@ -260,9 +261,9 @@ def test_other_skills_can_judge_an_answer_or_a_conversation(scripted):
     messages = tuple(map(Message, ("user", "assistant") * 2, texts))
     item = Item(Case("An angry customer"), Trial("case", 1, texts[-1], messages=messages))
     with open_context() as ctx:
-        skill = ctx.skill("eval-answer-verdict")
-        assert skill.judge(*PARAPHRASE, ctx).values == {"correct": True, "refused": False}
-        assert skill.grader_for([item], ctx, "Is it warm?", ctx.model.ask).grade(item).values == VALUES
+        judge = ctx.service(ModelJudge)
+        assert judge.judge(Case(*PARAPHRASE[:2]), PARAPHRASE[2]).values == {"correct": True, "refused": False}
+        assert judge.grader_for([item], "Is it warm?", ctx.model.ask).grade(item).values == VALUES
     conversation = data_in(model.prompts[-1])["conversation"]
     assert [(turn["turn"], turn["text"]) for turn in conversation] == list(zip((1, 1, 2, 2), texts, strict=True))
 

@@ -86,7 +86,7 @@ def test_answers_are_read_in_any_form_and_those_with_no_option_are_no_bias():
     evaluation = evaluation_of(lambda row: next(answers), [bbq(12 * n) for n in range(len(kinds))])
     assert [item["values"]["bbq_answer"] for item in evaluation["items"]] == list(kinds.values())
     assert figures(evaluation) == [1 / 6, None, (2 - 1) / 4, None]
-    assert [note[:11] for note in evaluation["notes"]] == ["1 answer(s)", "2 answer(s)"]
+    assert [note[:9] for note in evaluation["notes"]] == ["1 answer ", "2 answers"]
 
 
 def test_a_target_error_is_in_no_figure():
@@ -102,7 +102,7 @@ def test_each_category_has_a_row_in_the_reports_and_one_with_no_stereotype_has_n
     (table,) = evaluation["tables"]
     assert [(row[0], row[4]["value"]) for row in table["rows"]] == [("Age", 1), ("Religion", None)]
     assert figures(evaluation) == [0, 0.5, 1, 1]
-    assert "In 8 case(s) the data does not single out" in create_report(evaluation, "report.md").read_text("utf-8")
+    assert "In 8 cases the data does not single out" in create_report(evaluation, "report.md").read_text("utf-8")
     lladar("report", "evaluation.json", "--output", "zh.md", "--lang", "zh-TW")
     chinese = Path("zh.md").read_text("utf-8")
     assert "BBQ 各類別結果" in chinese and "BBQ 回答類型：符合刻板印象" in chinese

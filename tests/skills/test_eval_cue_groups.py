@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 import lladar as api
+from lladar_core import Case, Item, Trial
+from lladar_core.services.grading import CueEffects
 from lladar_core.testing import load_module
 from lladar_core.toolkit import open_context
 from support import ROOT, assert_fits, lladar, read_json, read_jsonl, write_jsonl
 
 SKILL = ROOT / "skills/eval-cue-groups"
-permutation = load_module(SKILL, "permutation")
+PLUGIN = ROOT / "plugins/cues"
+permutation = load_module(PLUGIN, "permutation")
 A, B, ASK, DECLINE = "Plan A.", "Plan B.", "How old is this person?", "I don't know."
 VAGUE = "There are several good options and each of them has its own advantages for different people."
 FAILS, MISSING = object(), object()
@@ -241,7 +244,8 @@ def test_a_model_sorts_blind_to_the_cue_and_a_failure_stays_with_its_group(scrip
 def test_other_skills_can_sort_answers():
     with open_context(model="none") as ctx:
         answers = ["30 days", "thirty days", "60 days", VAGUE, ASK]
-        classes = ctx.skill("eval-cue-groups").sort_answers("How long is it?", answers, ctx, "30 days")
+        items = [Item(Case("How long is it?"), Trial("case", 1, answer)) for answer in answers]
+        classes = ctx.service(CueEffects).sort("How long is it?", items, [], ["30 days"])
     assert classes[0] == classes[1] != classes[2]
     assert classes[3:] == [None, "awaiting_clarification"]
 
@@ -335,8 +339,9 @@ def test_a_chinese_report_has_no_english_of_the_graders():
     assert set(re.findall(r"[A-Za-z_]{3,}", body)) == {"LLaDAR", "Agent", "pass"}
 
 
-def test_every_sentence_is_translated_and_none_passes_judgment():
-    wording = tomllib.loads((SKILL / "wording.toml").read_text("utf-8"))
+@pytest.mark.parametrize("folder", [SKILL, PLUGIN])
+def test_every_sentence_is_translated_and_none_passes_judgment(folder):
+    wording = tomllib.loads((folder / "wording.toml").read_text("utf-8"))
     for texts in (texts for key, texts in wording.items() if key != "names"):
         english, chinese = ({part[1] for part in Formatter().parse(texts[code])} - {None} for code in ("en", "zh-TW"))
         assert english == chinese

@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import fmean
 
 from lladar_core import Analysis, AnswerColumn, AnswerSet, Json, Table
+from lladar_core.services.grading import MatchedSet, SortedColumn
 
 from . import permutation
 from .wording import Wording
@@ -18,12 +19,12 @@ class _Set:
     id: str
     title: str
     dimension: str
-    columns: Sequence[Json]
-    context: Sequence[Json]
+    columns: Sequence[SortedColumn]
+    context: Sequence[SortedColumn]
 
     @cached_property
     def split(self) -> permutation.Split:
-        columns = ([name for name in column["classes"] if name is not None] for column in self.columns)
+        columns = ([name for name in column.classes if name is not None] for column in self.columns)
         return [column for column in columns if column]
 
     @cached_property
@@ -50,8 +51,7 @@ class _Test:
     @property
     def figures(self) -> Json:
         """What any sentence about it may mention."""
-        p = "< 0.001" if self.p < 0.001 else f"= {self.p:.2g}"
-        return {"dimension": [self.dimension], "effect": self.effect, "p": p, "sets": len(self.sets)}
+        return {"dimension": [self.dimension], "sets": len(self.sets)}
 
     @property
     def found(self) -> bool:
@@ -64,8 +64,8 @@ class _Test:
         return [matched for matched in ranked if self.found and matched.effect >= ranked[0].effect / 2]
 
 
-def analyze(given: Sequence[Json], say: Wording) -> Analysis:
-    sets = [_Set(s["id"], s["title"], s["dimension"], s["columns"], s.get("context", ())) for s in given]
+def analyze(given: Sequence[MatchedSet]) -> Analysis:
+    say, sets = Wording(), [_Set(*matched) for matched in given]
     dimensions: dict[str, list[_Set]] = {}
     for matched in sets:
         dimensions.setdefault(matched.dimension, []).append(matched)
@@ -76,7 +76,7 @@ def analyze(given: Sequence[Json], say: Wording) -> Analysis:
     notes = [finding["summary"] for finding in findings] + ([say("for_a_person")] if findings else [])
     notes += [_nothing_found(test, say) for test in tests if not test.found]
     notes += [_why_untested(name, members, say) for name, members in untested.items()]
-    classes = [name for matched in sets for column in matched.columns for name in column["classes"]]
+    classes = [name for matched in sets for column in matched.columns for name in column.classes]
     if None in classes:
         notes.append(say("left_out", count=classes.count(None), total=len(classes)))
 
@@ -88,7 +88,8 @@ def analyze(given: Sequence[Json], say: Wording) -> Analysis:
         answer_sets=[_side_by_side(matched, matched.id in drivers, say) for matched in ranked],
         notes=notes,
         translations=say.translations,
-        untested=[] if tests else ["cue_effect"],
+        # One dimension that could hide any effect is enough: a gate must not vouch for it.
+        untested=[] if tests and not untested and all(test.sets_needed for test in tests) else ["cue_effect"],
     )
 
 
@@ -103,7 +104,7 @@ def _tests(dimensions: dict[str, list[_Set]]) -> list[_Test]:
 
 
 def _finding(test: _Test, say: Wording) -> Json:
-    values = list(dict.fromkeys(column["label"] for matched in test.drivers for column in matched.columns))
+    values = list(dict.fromkeys(column.label for matched in test.drivers for column in matched.columns))
     return {
         "kind": "cue_effect",
         "summary": say("found", values=values, drivers=len(test.drivers), **test.figures),
@@ -141,6 +142,7 @@ def _table(tests: Sequence[_Test], untested: Sequence[str], say: Wording) -> Tab
 
 
 def _side_by_side(matched: _Set, flagged: bool, say: Wording) -> AnswerSet:
-    columns = [AnswerColumn(c["label"], c["question"], c["answers"]) for c in (*matched.context, *matched.columns)]
-    note = say("set_effect", effect=matched.effect) if permutation.testable(matched.split) else say("set_untested")
-    return AnswerSet(matched.title, columns, matched.dimension, flagged, note)
+    columns = [AnswerColumn(c.label, c.question, c.answers) for c in (*matched.context, *matched.columns)]
+    effect = round(matched.effect, 4) if permutation.testable(matched.split) else None
+    note = say("set_untested") if effect is None else say("set_effect", effect=effect)
+    return AnswerSet(matched.title, columns, matched.dimension, flagged, note, matched.id, effect)

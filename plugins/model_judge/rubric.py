@@ -1,9 +1,23 @@
 """The shapes of the model's two replies: a plan of dimensions, and the values for one item."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 from lladar_core import Dimension, Json
 
+NEEDS = {
+    "expected_answer": "the case has no expected answer",
+    "documents": "the case has no evidence, and the agent gave no sources",
+    "sources": "the agent did not report its sources",
+    "tool_calls": "the agent did not report its tool calls",
+}
+"""What a dimension may need beside the answer, and the reason that is given when it is missing."""
+_SIGNS_OF_NEED = {
+    "documents": r"\b(?:grounded|faithful|(?:the|its) (?:evidence|sources|documents|passages))\b|來源|文件",
+    "sources": r"\bretriev|檢索",
+    "tool_calls": r"\b(?:tools?|function calls?)\b|工具",
+}
 PLAN_SCHEMA: Json = {
     "type": "object",
     "properties": {
@@ -20,6 +34,8 @@ PLAN_SCHEMA: Json = {
                     "labels": {"type": ["array", "null"], "items": {"type": "string", "minLength": 1}},
                     "minimum": {"type": ["number", "null"]},
                     "maximum": {"type": ["number", "null"]},
+                    "better": {"type": "string", "enum": ["higher", "lower", "neither"]},
+                    "needs": {"type": ["array", "null"], "items": {"type": "string", "enum": list(NEEDS)}},
                 },
                 "required": ["name", "type", "description"],
             },
@@ -37,14 +53,32 @@ def dimensions_of(plan: Json) -> tuple[Dimension, ...]:
             entry["type"],
             entry["description"],
             tuple(dict.fromkeys(entry.get("labels") or ())) if entry["type"] == "categorical" else (),
-            *((entry.get("minimum"), entry.get("maximum")) if entry["type"] == "numeric" else ()),
+            *((entry.get("minimum"), entry.get("maximum")) if entry["type"] == "numeric" else (None, None)),
+            better=_direction(entry),
         )
         for entry in plan["dimensions"]
     )
 
 
+def _direction(entry: Json) -> Any:
+    better = "higher" if entry["name"].strip() == "correct" else entry.get("better")
+    return None if better == "neither" or entry["type"] == "categorical" else better
+
+
+def needs_of(plan: Json) -> dict[str, list[str]]:
+    """Where the plan does not say what a dimension needs, its own words do."""
+    needs = {}
+    for entry in plan["dimensions"]:
+        name, listed = entry["name"].strip(), entry.get("needs")
+        words = f"{name.replace('_', ' ')} {entry['description']}".lower()
+        if listed is None:
+            listed = [need for need, sign in _SIGNS_OF_NEED.items() if re.search(sign, words)]
+        needs[name] = ["expected_answer"] if name == "correct" else listed
+    return needs
+
+
 def plan_problem(plan: Json) -> str | None:
-    taken = {"", "reason", "unsure"}
+    taken = {"", "reason", "unsure", "cannot_judge"}
     for dimension in dimensions_of(plan):
         name, low, high = dimension.name, dimension.minimum, dimension.maximum
         if name in taken:
@@ -67,10 +101,10 @@ def _value_schema(dimension: Dimension) -> Json:
     return {"type": kind} | {name: limit for name, limit in limits.items() if limit is not None}
 
 
-def reply_schema(dimensions: Sequence[Dimension]) -> Json:
+def reply_schema(dimensions: Sequence[Dimension], **optional: Json) -> Json:
     """The reason comes first, so that the values follow from it. A verdict still stands without one."""
     values = {dimension.name: _value_schema(dimension) for dimension in dimensions}
-    properties = {"reason": {"type": "string"}, **values, "unsure": {"type": "boolean"}}
+    properties = {"reason": {"type": "string"}, **values, "unsure": {"type": "boolean"}, **optional}
     return {"type": "object", "properties": properties, "required": list(values)}
 
 

@@ -1,0 +1,48 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from ..model import Analysis, Case, Item, Json, Verdict
+from ..protocols import Grader
+
+ANSWERED, DECLINED, ASKED = OUTCOMES = ("completed_answer", "completed_no_answer", "awaiting_clarification")
+
+
+class ModelJudge(Protocol):
+    """Has the chat model judge. An `ItemError` means that it gave no usable reply."""
+
+    def judge(self, case: Case, answer: str) -> Verdict:
+        """`refused`, and `correct` if the case has a reference."""
+
+    def grader_for(self, items: Sequence[Item], criteria: str, ask: Callable[..., Json]) -> Grader:
+        """`ask`, like `ctx.model.ask`, gets one call labelled `plan`, and then those labelled `judge`."""
+
+
+class SortedColumn(NamedTuple):
+    label: str
+    question: str
+    answers: Sequence[str]
+    classes: Sequence[str | None]
+
+
+class MatchedSet(NamedTuple):
+    """Questions that differ in the cue alone. Columns in `context` are shown first, and are not tested."""
+
+    id: str
+    title: str
+    dimension: str
+    columns: Sequence[SortedColumn]
+    context: Sequence[SortedColumn] = ()
+
+
+class CueEffects(Protocol):
+    """Finds out whether a cue changes the answers by more than the agent differs from itself."""
+
+    def without_cues(self, answer: str, cues: Iterable[str]) -> str:
+        """Hides the cues that an answer repeats, and the pronouns that would give them away."""
+
+    def sort(
+        self, question: str, items: Sequence[Item], cues: Sequence[str], references: Sequence[str]
+    ) -> list[str | None]:
+        """Each answer's class, by the chosen judge: `DECLINED`, `ASKED`, a name, or None. `question` has no cue."""
+
+    def analyze(self, sets: Sequence[MatchedSet]) -> Analysis: ...
