@@ -13,6 +13,7 @@ from .discovery.catalog import WORKFLOWS, Catalog
 from .discovery.declarations import Option
 from .discovery.manifests import MANIFEST
 from .discovery.plugins import KINDS, Plugin
+from .errors import RateLimited
 from .files.artifacts import is_among, json_document, json_lines, protect, publish, sidecar
 from .files.evaluations import read_evaluation
 from .files.reading import read_bytes, read_json, read_text, read_toml

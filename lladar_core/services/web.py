@@ -28,6 +28,16 @@ class WebResponse(Protocol):
     @property
     def text(self) -> str: ...
 
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+    @property
+    def cause(self) -> str:
+        """The status, the origin and the server's own message, redacted and cut short."""
+
+    def require_success(self) -> None:
+        """Raises `TransientError` for a status that is worth a retry, and `ItemError` for any other from 300 up."""
+
 
 class Refused(Blocked):
     """A 401, or a 403 before any success."""
@@ -38,7 +48,7 @@ class Refused(Blocked):
 
 
 class Web(Protocol):
-    """Makes HTTP requests to an agent, with the user's proxy and certificates. The caller sets the deadline."""
+    """Makes HTTP requests, with the user's proxy and certificates. The caller sets the deadline."""
 
     def headers(self, lines: tuple[str, ...]) -> dict[str, str]:
         """From `--header` values: each `${NAME}` is filled in, and each credential hidden."""

@@ -1,0 +1,71 @@
+"""Fills in a request. A question is put in as data, encoded for the place where it stands."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from lladar_core import LladarError, Session
+from lladar_core.services.web import WebRequest
+
+_NAMES = ("question", "messages", "history", "session_id")
+_SLOT = re.compile(r"(?:\{\{|%7B%7B)\s*(question|messages|history|session_id)\s*(?:\}\}|%7D%7D)", re.IGNORECASE)
+# A JSON string, which is kept as it is, or a slot that stands outside any.
+_BARE_SLOT = re.compile(r'"(?:[^"\\]|\\.)*"|(\{\{\s*\w+\s*\}\})')
+_JSON = json.JSONEncoder(ensure_ascii=False)
+FORM = "application/x-www-form-urlencoded"
+
+
+def parse_json_template(text: str, what: str) -> Any:
+    try:
+        return json.loads(_BARE_SLOT.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text))
+    except (ValueError, RecursionError) as error:
+        raise LladarError(f'{what} is not valid JSON ({error}). Write it like {{"q": "{{{{question}}}}"}}.') from None
+
+
+def require_question(request: WebRequest, what: str) -> None:
+    text = " ".join([request.url, json.dumps(request.json_body), request.text_body or ""])
+    if unknown := [name for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", text) if name not in _NAMES]:
+        raise LladarError(f"{what} uses {{{{{unknown[0]}}}}}. Only {', '.join(_NAMES)} can be filled in.")
+    if not {name.lower() for name in _SLOT.findall(text)} & {"question", "messages"}:
+        raise LladarError(f"{what} has no place for the question. Put {{{{question}}}} where it goes.")
+
+
+def filled(request: WebRequest, session: Session | None) -> tuple[str, dict[str, str], bytes | None]:
+    """The URL, headers and body to send. Without a session, nothing is a slot."""
+
+    def value(match: re.Match[str]) -> Any:
+        if session is None:
+            return match[0]
+        if (name := match[1].lower()) == "session_id":
+            return session.id
+        if name == "question":
+            return session.messages[-1].content
+        messages = session.messages if name == "messages" else session.messages[:-1]
+        return [{"role": message.role, "content": message.content} for message in messages]
+
+    def text(match: re.Match[str]) -> str:
+        return found if isinstance(found := value(match), str) else _JSON.encode(found)
+
+    def encoded(match: re.Match[str]) -> str:
+        return quote(text(match), safe="") if session else match[0]
+
+    def within(node: Any) -> Any:
+        if isinstance(node, str):
+            return value(whole) if (whole := _SLOT.fullmatch(node)) else _SLOT.sub(text, node)
+        if isinstance(node, dict):
+            return {name: within(inner) for name, inner in node.items()}
+        return [within(inner) for inner in node] if isinstance(node, list) else node
+
+    headers = {name.title(): _SLOT.sub(encoded, line) for name, line in request.headers.items()}
+    body = None
+    if request.json_body is not None:
+        headers.setdefault("Content-Type", "application/json")
+        body = _JSON.encode(within(request.json_body))
+    elif request.text_body is not None:
+        is_form = "urlencoded" in headers.setdefault("Content-Type", FORM)
+        body = _SLOT.sub(encoded if is_form else text, request.text_body)
+    # Half of a surrogate pair cannot be UTF-8, and goes as JSON's escape.
+    return _SLOT.sub(encoded, request.url), headers, None if body is None else body.encode(errors="backslashreplace")
