@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .api import check, create_report, create_test_dataset, evaluate, run_agent
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         Result,
         Retrieved,
         Row,
+        Session,
         Skipped,
         Source,
         Stop,
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
         Value,
         Verdict,
     )
-    from .protocols import Grader, Session, Sources, Target
+    from .protocols import Grader, Sources, Target
     from .runtime.console import printable
     from .runtime.llm.provider import ModelReply, ModelRequest
     from .runtime.secrets import hide

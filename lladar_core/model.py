@@ -158,6 +158,17 @@ class Message:
     tool_calls: tuple[ToolCall, ...] | None = field(default=None, repr=False)
 
 
+@dataclass(slots=True)
+class Session:
+    """One trial's conversation. `state` is the target's own: a cookie jar, say, or a remote id."""
+
+    id: str
+    trial_id: str
+    messages: list[Message] = field(default_factory=list)
+    """Everything said so far, ending with the message to answer."""
+    state: dict[str, Any] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     """What a target said. A field that `Trial` has too is copied there."""

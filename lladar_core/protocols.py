@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from .model import (
     Analysis,
@@ -15,10 +14,10 @@ from .model import (
     Item,
     Json,
     Judgment,
-    Message,
     Passage,
     Reply,
     Row,
+    Session,
     Skipped,
     Source,
     Trial,
@@ -64,17 +63,6 @@ class Grader:
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
         """Count over every item, failed ones included. No model may be asked here."""
         return Analysis()
-
-
-@dataclass(slots=True)
-class Session:
-    """One trial's conversation. `state` is the target's own: a cookie jar, say, or a remote id."""
-
-    id: str
-    trial_id: str
-    messages: list[Message] = field(default_factory=list)
-    """Everything said so far, ending with the message to answer."""
-    state: dict[str, Any] = field(default_factory=dict)
 
 
 class Target:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .. import __version__
+from .._version import __version__
 
 if TYPE_CHECKING:
     from ..discovery.plugins import Factory

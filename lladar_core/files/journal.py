@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
+from .._version import __version__
 from ..errors import Blocked, ExitCode, LladarError
 from ..model import Json
 from .artifacts import as_plain, json_lines, make_folder, protect, publish, sidecar, to_json, write_failure

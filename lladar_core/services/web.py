@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ..errors import Blocked
-from ..protocols import Session
+from ..model import Session
 
 
 @dataclass(frozen=True)

@@ -144,12 +144,8 @@ def _refuse_early(contexts: Contexts, answer: Answer) -> bool:
     files: list[Path] = []
     for stage, ctx in contexts.items():
         toolkit.Methods(ctx, {f"suffix:{stage.output.suffix}"})
-        if (
-            stage.workflow == "generate"
-            and (knowledge := getattr(ctx.settings, "knowledge", ()))
-            and ctx.catalog.find("loaders", "knowledge-files")
-        ):
-            ctx.inputs += ctx.plugin("loaders", "knowledge-files")(knowledge, ctx)
+        if knowledge := getattr(ctx.settings, "knowledge", ()):
+            ctx.inputs += ctx.plugin("loaders", "knowledge-files")(knowledge, ctx).values()
         if stage.workflow == "run":
             files = toolkit.choose_target(ctx, answer)[1]
         # A bad dataset is found by its own stage, which is soon enough only if that is the first thing to happen.

@@ -110,7 +110,9 @@ def measures_of(baseline: Run, candidate: Run, shared: Shared) -> Iterator[Measu
             yield from measured(ACCURACY if name == HEADLINE else name, "rate", better, scores(name), 1.0)
         else:
             least, most = dimension.get("minimum"), dimension.get("maximum")
-            yield from measured(name, "mean", better, scores(name), None if least is None or most is None else most - least)
+            yield from measured(
+                name, "mean", better, scores(name), None if least is None or most is None else most - least
+            )
     yield from _cue_effects(baseline, candidate)
     for name in (LATENCY, TOKENS):
         yield from measured(name, "cost", None, scores(name), None)

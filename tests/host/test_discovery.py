@@ -153,3 +153,12 @@ def test_a_plugins_command_must_be_a_click_command():
     env = plugin("mine", 'api_version = 1\n[commands]\nmine = "code:mine"')
     write("extra/mine/code.py", "def mine(): pass")
     assert "@click.command" in lladar("mine", env=env, code=2).stderr
+
+
+def test_options_come_from_the_real_class():
+    write("brief/shared.py", "from dataclasses import dataclass\n\n@dataclass\nclass Limits:\n    base: int = 1\n")
+    source = SKILL.replace("class Method(Grader):", "class Method(Limits, Grader):\n    lenient: Optional[bool] = None")
+    source = source.replace("<= self.longest", "<= self.longest + self.base * bool(self.lenient)")
+    skill("from typing import Optional\nfrom .shared import Limits\n" + source)
+    lladar("eval", "r.jsonl", "--skill", "brief", "--base", 2, "--lenient")
+    assert read_json("evaluation.json")["items"][0]["values"] == {"brief": True}

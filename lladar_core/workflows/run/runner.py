@@ -16,8 +16,8 @@ from ...discovery.importing import describe_failure
 from ...errors import Blocked, ItemError, LladarError, TransientError
 from ...files.journal import Journal
 from ...files.trials import trial_fields
-from ...model import Attempt, Message, Reply, Stop, Trial
-from ...protocols import Session, Target
+from ...model import Attempt, Message, Reply, Session, Stop, Trial
+from ...protocols import Target
 from ...runtime.concurrency import Pace
 from ...runtime.secrets import redact
 from .keeping import joined, kept, public_text

@@ -9,8 +9,8 @@ from typing import Any
 from ...context import Context
 from ...discovery.declarations import flag_of
 from ...errors import ItemError, LladarError
-from ...model import Json
-from ...protocols import Session, Target
+from ...model import Json, Session
+from ...protocols import Target
 from ...runtime.concurrency import in_daemon_thread
 
 

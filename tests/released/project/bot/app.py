@@ -1,0 +1,2 @@
+def answer(question: str) -> str:
+    return "A loan lasts 21 days."
