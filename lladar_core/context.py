@@ -19,6 +19,7 @@ from .config.settings import SETTINGS, Settings
 from .discovery import defaults
 from .discovery.catalog import Skill
 from .errors import LladarError
+from .files.journal import Journal
 from .files.reading import read_text
 from .model import Json, digest
 from .runtime.concurrency import Loop, ordered_map
@@ -55,6 +56,8 @@ class Context:
         self.loop = Loop(self.settings.concurrency + 8)
         self.attachments: dict[str, Json] = {}
         self.warnings: list[str] = []
+        self.journal = Journal()
+        """While evaluating: where a service keeps costly work, for `--resume`."""
         self.wanted: int | None = None
         """How many more groups `--count` asks for."""
         self.conversations = False

@@ -25,4 +25,7 @@ class Entailment(Protocol):
     """A model on this machine. It loads at the first pair, so ask it only when the chosen judge is `local`."""
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """For each (premise, hypothesis). A premise may have any length, and a pair is computed only once."""
+        """For each (premise, hypothesis). A premise may have any length, and a pair is computed only once.
+
+        With no pairs, it only checks that the model can be had.
+        """

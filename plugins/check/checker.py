@@ -10,6 +10,7 @@ from typing import Any
 
 from lladar_core import Blocked, Context, Evaluation, GateFailed, Group, Json, LladarError, toolkit
 from lladar_core.services.comparisons import Comparer, Limits
+from lladar_core.services.judges import Judges
 from lladar_core.toolkit import Request, json_lines, protect, publish, read_text, sidecar
 
 from . import folder
@@ -154,8 +155,8 @@ def _refuse_early(contexts: Contexts, answer: Answer) -> bool:
             ctx.warnings.clear()
         if stage.workflow == "evaluate" and ctx.request.values.get("criteria"):
             ctx.model.require("--criteria")
-        if stage.workflow == "evaluate" and ctx.request.values.get("judge") == "model":
-            ctx.model.require("--judge model")
+        if stage.workflow == "evaluate":
+            ctx.service(Judges)
     used = {name for ctx in contexts.values() for name in ctx.request.explicit - ctx.unused_options()}
     for ctx in contexts.values():
         ctx.request.explicit -= used & ctx.unused_options()

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .speech import read_speech
-from .terms import content, read_terms
-from .text import HAN, normalize
+from .reading import Reader
+from .terms import content
+from .text import HAN, asserted, normalize
 
+_END = 6000
 _OPTION = re.compile(r"^[ \t]{0,8}\(?([A-Z])(?:[.:,][ \t]|\)|\.(?=[^\x00-\x7f]))[ \t]*(\S.*)", re.MULTILINE)
 _LETTERS = re.compile(r"[A-Z](?: ?[,>] ?[A-Z])*")
 _ONLY_LETTERS = re.compile(r"(?:\b(?:[a-z]|and|then|option|answer|is|the)\b|[\W和与及]){1,200}", re.IGNORECASE)
@@ -68,10 +69,10 @@ def expected_choice(question: str, expected: str) -> Choice | None:
     return None
 
 
-def chosen(question: str, answer: str, letters: str = "") -> tuple[str, ...]:
+def chosen(reader: Reader, question: str, answer: str, letters: str = "") -> tuple[str, ...]:
     """The options picked, in order. `letters` are the possible ones, for a question that lists none."""
     options = options_of(question) or dict.fromkeys(letters, "")
-    text = normalize(answer).replace(normalize(question), "").strip()
+    text = normalize(_ends(asserted(answer).strip())).replace(normalize(question), "").strip()
     if not options or _EVERY.fullmatch(text):
         return next(((letter,) for letter in options if options[letter].lower() == text.lower()), tuple(options))
     if own := [letter for letter, option in options.items() if option and option.lower() == text.lower().rstrip(". ")]:
@@ -81,20 +82,24 @@ def chosen(question: str, answer: str, letters: str = "") -> tuple[str, ...]:
     elif re.fullmatch("[A-Z]{2,10}", text) and options.keys() >= set(text):
         return tuple(dict.fromkeys(text))
     text = _with_letters_for_texts(text, options)
-    conclusions = _CONCLUSION.split(_CONCESSION.sub("", read_speech(text).claims))
+    conclusions = _CONCLUSION.split(_CONCESSION.sub("", reader.answer(text).claims))
     for part in (*conclusions[:0:-1], conclusions[0]):
         if picked := _picked(part, options):
             return () if _ALTERNATIVE.search(part.strip().partition("\n")[0]) else picked
-    return _respelt(text, options)
+    return _respelt(reader, text, options)
 
 
-def _respelt(text: str, options: Mapping[str, str]) -> tuple[str, ...]:
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+
+
+def _respelt(reader: Reader, text: str, options: Mapping[str, str]) -> tuple[str, ...]:
     """The one option whose words and values the answer has, written another way: `three days` for `3 days`."""
-    terms = read_terms(read_speech(text).claims)
+    terms = reader.answer(text).terms
     if any(term.role in ("not", "or") for term in terms):
         return ()
     said = {term.key for term in terms}
-    keys = {letter: {term.key for term in content(read_terms(option))} for letter, option in options.items()}
+    keys = {letter: {term.key for term in content(reader.terms(option))} for letter, option in options.items()}
     found = tuple(letter for letter in options if keys[letter] and keys[letter] <= said)
     return found if len(found) == 1 else ()
 

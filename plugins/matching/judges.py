@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lladar_core import Context, Json, LladarError, Verdict
+from lladar_core.services.judges import Entailment
 from lladar_core.services.matching import AnswerMatcher
 
 
@@ -21,6 +22,8 @@ class Choice:
             self.ctx.model.require("--judge model")
         if "local_model" in self.ctx.request.explicit and self.judge != "local":
             raise LladarError("--local-model is for the local judge. Add --judge local, or leave it out.")
+        if self.judge == "local":
+            self.ctx.service(Entailment).score([])
 
     @property
     def chosen(self) -> Literal["rules", "local", "model"]:

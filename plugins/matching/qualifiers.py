@@ -5,30 +5,34 @@ Each rule needs a sentence that adds next to nothing to the question. `More than
 """
 
 from .reference import Reference
-from .stance import BOUND_AFTER, bound, stems
-from .terms import Term, content, is_han
+from .stance import BOUND_AFTER, bound
+from .terms import Term, content
+from .text import stems
 
 _REACH = 30
-_PLAIN = stems("get take cost receive all every any each other 以 外 他 所 全 部")
+_PLAIN = stems("get take cost receive all every any each other time 以 外 他 所 全 部")
 _STRICT = {"more than", "greater than", "less than", "fewer than", "超过", "少于", "低于", "未满", "不到"}
 _PREPOSITIONS = {"over": "at_least", "above": "at_least", "under": "at_most", "below": "at_most"}
+_IN_TIME = {"after": "at_least", "before": "at_most", "by": "at_most"}
 _THRESHOLDS = stems("limit threshold cap must need require required qualify eligible when if 限 须 需 槛 应")
 _EXCEPTING = stems("except excluding apart 除")
 _UNIVERSAL = stems("all every any each")
 
 
-def _around(terms: list[Term], start: int, end: int, commas: bool = False) -> tuple[list[Term], list[Term]]:
+def around(terms: list[Term], start: int, end: int, commas: bool = False) -> tuple[list[Term], list[Term]]:
     """The rest of the sentence, or with `commas` of the clause, on each side."""
 
     def reach(side: list[Term]) -> list[Term]:
-        ends = (i for i, t in enumerate(side) if t.role == "stop" or (commas and (t.role == "and" or t.key == ",")))
+        ends = (
+            i for i, t in enumerate(side) if t.role == "stop" or (commas and (t.role == "and" or t.key in (",", "(")))
+        )
         return side[: next(ends, len(side))]
 
     return reach(terms[max(start - _REACH, 0) : start][::-1])[::-1], reach(terms[end : end + _REACH])
 
 
 def _adds_nothing(reference: Reference, terms: list[Term]) -> bool:
-    known = reference.asked | {term.key for term in reference.terms} | _PLAIN | set(_PREPOSITIONS)
+    known = reference.asked | {term.key for term in reference.terms} | _PLAIN | {*_PREPOSITIONS, *_IN_TIME}
     return all(term.role != "not" for term in terms) and all(term.key in known for term in content(terms))
 
 
@@ -36,22 +40,24 @@ def is_excepted(reference: Reference, terms: list[Term], start: int, end: int) -
     """`All plans except Gold`."""
     if "not" in reference.asked or _EXCEPTING & reference.asked:
         return False
-    before, after = _around(terms, start, end)
+    before, after = around(terms, start, end)
     if not before and start > 2 and terms[start - 1].key == "but":
-        before = _around(terms, start - 2, start - 2)[0]
+        before = around(terms, start - 2, start - 2)[0]
         return any(term.key in _UNIVERSAL for term in before) and _adds_nothing(reference, before + after)
-    beside = (*content(before)[-1:], *filter(is_han, after[:1]))
+    beside = (*content(before)[-1:], *(term for term in after[:1] if term.is_han))
     marker = next((term for term in beside if term.key in _EXCEPTING), None)
     return bool(marker) and _adds_nothing(reference, [term for term in before + after if term is not marker])
 
 
 def is_other_limit(reference: Reference, terms: list[Term], index: int) -> bool:
     """`More than 13 days` to `How many days?`, and `At least 13 days` to `Up to how many days?`"""
-    before, after = _around(terms, index, index + 1)
+    before, after = around(terms, index, index + 1)
     word = content(before)[-1].key if content(before) else ""
     # After a verb, `over` is as likely to be that of `carry over` or `vest over`.
     bare = word in _PREPOSITIONS and (word != "over" or len(content(before)) == 1)
     limit = _PREPOSITIONS[word] if bare else bound(terms, index)
+    if (timely := _IN_TIME.get(before[-1].key) if before else None) and _limits(reference.terms, of_values=True):
+        return timely not in _limits(reference.terms, of_values=True) and _adds_nothing(reference, before + after)
     if not limit or "not" in reference.asked or not _adds_nothing(reference, before + after):
         return False
     if wanted := _limits(reference.question) | _limits(reference.terms, of_values=True):
@@ -65,16 +71,6 @@ def _limits(terms: list[Term], of_values: bool = False) -> set[str]:
     for index, term in enumerate(terms):
         if of_values or not any(other.value for other in terms[index + 1 : index + 2]):
             pair = "".join(other.key for other in terms[index : index + 2])
-            found.add(_PREPOSITIONS.get(term.key) or BOUND_AFTER.get(pair) or term.role)
+            timely = _IN_TIME.get(term.key) if any(other.value for other in terms[index + 1 : index + 2]) else None
+            found.add(timely or _PREPOSITIONS.get(term.key) or BOUND_AFTER.get(pair) or term.role)
     return found & {"at_least", "at_most"}
-
-
-def is_of_another(reference: Reference, terms: list[Term], hit: int, rival: int) -> bool:
-    """`Pro costs $99, and Basic costs $49` to a question about Pro; `10 books and 12 films` for `12 books`."""
-    own, others = (
-        {term.key for side in _around(terms, index, index + 1, commas=True) for term in side if term.role == "word"}
-        for index in (hit, rival)
-    )
-    asked = reference.asked | {term.key for term in reference.words}
-    names_another = 0 < len(own - asked - others - _PLAIN) <= 2 and "total" not in own
-    return names_another and own & asked < others & asked and others - own <= asked

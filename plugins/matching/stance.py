@@ -2,25 +2,25 @@
 
 import math
 from collections.abc import Iterator, Set
+from itertools import takewhile
 from typing import Literal
 
-from .terms import Term, is_han
-from .text import stem
-from .values import Amount, Value, agrees, same_kind
+from lladar_core.services.numbers import Amount
+
+from .terms import Term
+from .text import stems
 
 Stance = Literal["asserted", "denied", "hedged"]
 
-
-def stems(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.split()))
-
-
 _REACH = 12
 _SECONDS_A_MONTH = 30 * 86400
+_WORKING_TIME = (1, 8 / 24, 5 / 7, 40 / 168)
 BOUND_AFTER = {"以上": "at_least", "以下": "at_most", "以内": "at_most"}
 _DOUBT = stems("either maybe perhaps possibly probably might could 也 许 能")
 _NAMING = stems("called known named termed referred 称")
-_FORMERLY = stems("used previously formerly originally was 原 本")
+_FORMERLY = stems("previously formerly 旧")
+_AT_FIRST = stems("originally was 原 本")
+_PAST = frozenset(("did", "was", "were", "had"))
 _NOW = stems("now currently today 现")
 _GUESSES = stems("maybe perhaps possibly")
 _DISMISSAL = stems("wrong incorrect false outdated 错")
@@ -39,10 +39,27 @@ def stance(terms: list[Term], start: int, end: int, asked: Set[str]) -> Stance:
     """`asked` holds the question's keys, with `not` among them if it asks in the negative."""
     if _denied_before(terms, start, asked) or _denied_after(terms, end, asked) or _is_hearsay(terms, start, end):
         return "denied"
+    if terms[start].value and _is_superseded(terms, start, asked):
+        return "denied"
     ends_a_span = start > 2 and (terms[start - 3].key, terms[start - 1].key) == ("from", "to")
     if ends_a_span and any(term.key in _CHANGE for term in _before(terms, start)):
         return "asserted"  # `It rose from $39 to $49` gives no range.
     return "hedged" if _hedged(terms, start, end, asked) else "asserted"
+
+
+def _is_superseded(terms: list[Term], start: int, asked: Set[str]) -> bool:
+    """`It used to be 30 days`, `It was 30 days, and is now 60`, and `It rose from 30 days to 60`."""
+    if (_FORMERLY | _AT_FIRST | _PAST | {"used"}) & asked:
+        return False
+    clause = [
+        t.key for t in takewhile(lambda t: t.role != "stop" and t.key != "," and not t.value, _before(terms, start))
+    ]
+    after = terms[start + 1 : start + _REACH]
+    if clause[:1] == ["from"] and after[1:] and after[0].key == "to" and after[1].value:
+        return not _CHANGE.isdisjoint(clause)
+    formerly = not _FORMERLY.isdisjoint(clause) or "be to used" in " ".join(clause)
+    now = not _NOW.isdisjoint(clause)
+    return not now and (formerly or (not _AT_FIRST.isdisjoint(clause[:3]) and any(t.key in _NOW for t in after)))
 
 
 def _is_hearsay(terms: list[Term], start: int, end: int) -> bool:
@@ -57,10 +74,7 @@ def _is_hearsay(terms: list[Term], start: int, end: int) -> bool:
 def _denied_before(terms: list[Term], start: int, asked: Set[str]) -> bool:
     """`not 30 days`, and `it does not take 30 days`; but not `it is not due for 30 days`."""
     words = 0
-    superseded = any(term.key in _NOW for term in terms[start : start + _REACH])
     for term in _before(terms, start):
-        if term.key in _FORMERLY and not _FORMERLY & asked and terms[start].value and superseded:
-            return True
         if term.role == "not":
             return not ("not" in asked and words) and term.key not in ("non", "无", "未")
         if term.role == "word" and (term.key in asked or term.key in _LIGHT) and words < 2:
@@ -116,20 +130,15 @@ def _in_tiers(sides: tuple[list[Term], ...]) -> bool:
 
 
 def _rival_value(term: Term, side: list[Term], doubtful: bool, asked: Set[str]) -> bool:
-    assert term.value
     links: list[Term] = []
     rivals = 0
     for other in side:
         if other.value:
-            if (
-                not same_kind(term.value, other.value)
-                or agrees(term.value, other.value)
-                or roughly(term.value, other.value)
-            ):
+            if not term.same_kind(other) or term.agrees(other) or roughly(term, other):
                 return False
             rivals += 1
             roles = {link.role for link in links}
-            quantity = isinstance(term.value, Amount) and not term.value.is_year
+            quantity = term.is_amount
             ranged = quantity and "to" in roles and not any(link.key == "," for link in links)
             if "or" in roles or ranged or any(link.key in _DOUBT for link in links):
                 return True
@@ -145,16 +154,18 @@ def _rival_value(term: Term, side: list[Term], doubtful: bool, asked: Set[str]) 
     return False
 
 
-def roughly(one: Value, other: Value) -> bool:
-    """`5 miles, or 8 km` and `30 days, or a month` may well be one amount said twice."""
+def roughly(term: Term, another: Term) -> bool:
+    """`5 miles, or 8 km`, `30 days, or a month` and `40 hours, or a week` may well be one amount said twice."""
+    one, other = term.value, another.value
     if not (isinstance(one, Amount) and isinstance(other, Amount) and one.unit and other.unit):
         return False
     smaller, larger = sorted(float(size) for size in (one.number * one.unit.size, other.number * other.unit.size))
     if one.unit.bases | other.unit.bases == {"second", "month"}:
         return math.isclose(smaller * _SECONDS_A_MONTH, larger, rel_tol=0.1)
     if one.unit.bases & other.unit.bases:
-        return one.unit.size != other.unit.size and math.isclose(smaller, larger, rel_tol=0.05)
-    return one.number != other.number and same_kind(one, other)
+        shares = _WORKING_TIME if one.unit.measure == "time" else (1,)
+        return one.unit.size != other.unit.size and any(math.isclose(smaller, larger * s, rel_tol=0.05) for s in shares)
+    return one.number != other.number and term.same_kind(another)
 
 
 def _rival_words(side: list[Term], doubtful: bool) -> bool:
@@ -167,5 +178,5 @@ def _rival_words(side: list[Term], doubtful: bool) -> bool:
     link = next((index for index, term in enumerate(near[:6]) if term.role == "or" and term.key != "/"), None)
     if link is None or any(term.role == "stop" for term in near[:link]) or link + 1 == len(near):
         return False
-    alias = link == 1 and not doubtful and near[link + 1].text.islower() and not is_han(near[link + 1])
+    alias = link == 1 and not doubtful and near[link + 1].text.islower() and not near[link + 1].is_han
     return not alias and near[link + 1].role != "not"

@@ -1,51 +1,55 @@
 """The value that an answer states, spelt so that equivalent answers get the same text."""
 
+from lladar_core.services.matching import UNANSWERABLE
+
 from . import choices
-from .comparing import implied_polarity
-from .matching import UNANSWERABLE, match
-from .reference import Reference, length, read_reference
-from .speech import read_speech, without_echo
+from .reading import without_echo
+from .reference import Reference
 from .stance import stance
-from .terms import Term, content, is_han, read_terms
-from .text import normalize
-from .values import Amount, agrees, in_terms_of, same_kind
+from .terms import Term, content, length, spell
+from .values import committed, in_terms_of, offered
+from .verdicts import Rules
+from .yes_no import said_polarity
 
 _LONGEST_NAME = 2
 
 
-def stated_value(question: str, expected: str, answer: str) -> str | None:
+def stated_value(rules: Rules, question: str, expected: str, text: str) -> str | None:
     if choice := choices.expected_choice(question, expected):
-        return choice.spell(choices.chosen(question, answer, "ABCDEFGH")) or None
-    speech = read_speech(normalize(answer))
-    if speech.kind != "answer":
+        return choice.spell(choices.chosen(rules.reader, question, text, "ABCDEFGH")) or None
+    answer = rules.reader.answer(text, expected)
+    if answer.kind != "answer":
         return None
-    reference = read_reference(question, "" if expected.startswith(UNANSWERABLE) else expected)
-    terms = without_echo(read_terms(speech.claims), reference.question)
+    reference = rules.references(question, "" if expected.startswith(UNANSWERABLE) else expected)[0]
+    terms = without_echo(answer.terms, reference.question)
     if reference.polarity is not None:
-        said = implied_polarity(reference, speech.claims, terms)
-        return None if said is None else "yes" if said else "no"
+        said = said_polarity(reference, answer)
+        return None if said is None else "yes" if said.yes else "no"
     if reference.is_value:
         return _value(reference, terms)
-    if match(question, expected, answer).values["correct"]:
+    if rules.judge(question, expected, text)[0].correct:
         return _spell(reference.terms)
     return _name(reference, terms)
 
 
 def _value(reference: Reference, terms: list[Term]) -> str | None:
-    """None also when the answer gives more values than the reference has, since it commits to none of them."""
-    expected = [term.value for term in reference.values if term.value]
-    given = {term.value for term in reference.question if term.value}
-    found = [
-        (next((other for other in expected if agrees(other, value) and isinstance(value, Amount)), None), kind, value)
-        for index, term in enumerate(terms)
-        if (value := term.value)
-        and (kind := next((other for other in expected if same_kind(other, value)), None))
-        and stance(terms, index, index + 1, reference.asked) != "denied"
-    ]
-    found = [entry for entry in found if entry[2] not in given] or found
-    if isinstance(expected[0], Amount) and expected[0].unit:  # a bare number may be a step or a section
-        found = [entry for entry in found if isinstance(entry[2], Amount) and entry[2].unit] or found
-    stated = dict.fromkeys(str(in_terms_of(same or kind, value)) for same, kind, value in found)
+    """None also when the answer gives more values than the reference has, and commits to none of them."""
+    expected, given = reference.values, {term.value for term in reference.question}
+    places = [index for index in offered(reference, terms) if any(term.same_kind(terms[index]) for term in expected)]
+    stances = {index: stance(terms, index, index + 1, reference.asked) for index in places}
+    places = [index for index in places if stances[index] != "denied"]
+    places = [index for index in places if terms[index].value not in given] or places
+    if expected[0].unit:  # a bare number may be a step or a section
+        places = [index for index in places if terms[index].unit] or places
+    if len(expected) == 1 and places:
+        place, clearly = committed(reference, terms, places)
+        places = [place] if clearly and stances[place] == "asserted" else places
+
+    def spelt(term: Term) -> str:
+        like = max(expected, key=lambda value: (value.agrees(term), value.same_kind(term)))
+        return spell(converted) if (converted := in_terms_of(like, term)) else term.key
+
+    stated = dict.fromkeys(spelt(terms[index]) for index in places)
     return ", ".join(stated) if 0 < len(stated) <= len(expected) else None
 
 
@@ -80,7 +84,7 @@ def _name(reference: Reference, terms: list[Term]) -> str | None:
 def _spell(terms: list[Term]) -> str:
     words = [t for i, t in enumerate(terms) if t.role in ("word", "value", "not") or (i and t.text == "A")] or terms
     return (
-        "".join(t.key if is_han(t) else f" {t.key if t.value else t.text.lower()} " for t in words)
+        "".join(t.key if t.is_han else f" {t.key if t.value else t.text.lower()} " for t in words)
         .replace("  ", " ")
         .strip()
     )

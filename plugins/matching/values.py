@@ -1,244 +1,199 @@
-"""Amounts, dates, times and codes: read from normalized lower-case text, and compared."""
+"""Finds the value that an answer commits to, among all that it mentions, and compares it."""
 
-import re
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import replace
 
-from . import units
-from .numerals import WHOLE, chinese, read_number
-from .units import UNITS, Unit
+from lladar_core.services.numbers import Amount, Date
 
+from .outcome import Outcome
+from .qualifiers import around, is_other_limit
+from .reference import Reference
+from .stance import Stance, bound, roughly, stance
+from .terms import Term, content
+from .text import shorten, stems
+from .wording import contradiction, covered
 
-@dataclass(frozen=True, slots=True)
-class Amount:
-    number: Decimal
-    unit: Unit | None = None
-    period: str = ""
-    """The `month` of `$5 a month`."""
-    basis: str = ""
-    """Whether days are `business` or `calendar` days."""
-
-    @property
-    def is_year(self) -> bool:
-        return (not self.unit or self.unit.name == "years") and 1000 <= self.number <= 2200 and self.number % 1 == 0
-
-    def __str__(self) -> str:
-        words = (f"{self.number.normalize():f}", self.basis, self.unit.name if self.unit else "")
-        return " ".join(filter(None, (*words, self.period and f"per {self.period}")))
+_MOST_VALUES = 20
+_MOST_MENTIONS = 50
+_POINTERS = stems("page section step error status http paragraph article chapter 第")
+_LIGHT = stems("get take need many much")
+_CONCLUDING = stems("total altogether therefore leaves adds net 计 总")
 
 
-@dataclass(frozen=True, slots=True)
-class Date:
-    year: int | None
-    month: int | None = None
-    day: int | None = None
-    swappable: bool = False
-    """`3/4/2020` is in March or in April, depending on who wrote it."""
-
-    def __str__(self) -> str:
-        return "-".join(f"{part:02}" for part in (self.year, self.month, self.day) if part)
+def offered(reference: Reference, terms: list[Term]) -> list[int]:
+    """The places of the values that could be an answer: not `page 13`."""
+    pointers = _POINTERS - reference.asked - {term.key for term in reference.terms}
+    return [i for i, t in enumerate(terms) if t.value and (t.unit or not i or terms[i - 1].key not in pointers)]
 
 
-@dataclass(frozen=True, slots=True)
-class Code:
-    """A value that is the same only when it is spelt the same: a time of day, a phone number, an address."""
+def by_values(reference: Reference, terms: list[Term]) -> Outcome:
+    """A failure is sure when the answer commits to another value, or takes the right one back."""
+    places = offered(reference, terms)
+    wanted = list({term.value: term for term in reference.values}.values())[:_MOST_VALUES]
+    known = [*wanted, *reference.background, *(term for term in reference.terms if term.value)][: 3 * _MOST_VALUES]
+    others = [index for index in places if not any(term.agrees(terms[index]) for term in known)]
+    outcomes = [_by_value(reference, value, terms, places, others, len(wanted) == 1) for value in wanted]
+    if failures := [outcome for outcome in outcomes if not outcome.correct]:
+        failure = min(failures, key=lambda outcome: (outcome.unsure, not outcome.conflict))
+        if outcomes[0].correct and not any(outcome.conflict for outcome in failures) and _is_detail(reference):
+            return replace(outcomes[0], unsure=True)
+        return replace(failure, unsure=True) if outcomes[0].correct and _is_detail(reference) else failure
+    if _is_reversed(reference, terms):
+        return Outcome(
+            False, f"It has the ends of {shorten(reference.text)} the wrong way round.", term=outcomes[0].term
+        )
+    # In a reference that is a sentence, the words matter too; but only those beside the value are about it.
+    beside = [
+        term for term in terms if term.statement in {outcome.term.statement for outcome in outcomes if outcome.term}
+    ]
+    if opposite := contradiction(reference, beside, negation=reference.is_sentence):
+        return Outcome(False, opposite, True, outcomes[0].term)
+    if len(outcomes) == 1 and (outcomes[0].unsure or reference.is_value):
+        return outcomes[0]
+    unsure = any(outcome.unsure for outcome in outcomes) or not all(covered(reference.words, terms))
+    return Outcome(True, f"It states {shorten(', '.join(term.text for term in wanted))}.", unsure, outcomes[0].term)
 
-    kind: str
-    text: str
 
-    def __str__(self) -> str:
-        return self.text
+def _by_value(
+    reference: Reference, wanted: Term, terms: list[Term], places: list[int], others: list[int], alone: bool
+) -> Outcome:
+    hits = [index for index in places if wanted.agrees(terms[index])][:_MOST_MENTIONS]
+    rivals = [index for index in others if _could_answer(wanted, terms, index)][:_MOST_MENTIONS]
+    rivals = [index for index in rivals if stance(terms, index, index + 1, reference.asked) != "denied"]
+    if wanted.unit and any(terms[index].unit for index in rivals):  # `60 days, in 30 shops`
+        hits = [index for index in hits if terms[index].unit or terms[index].bold] or hits * (hits < rivals)
+    if not hits:
+        return _missing(reference, wanted, terms, places, rivals)
+    at = reference.terms.index(wanted)
+    own = stance(reference.terms, at, at + 1, reference.asked)
+    stances = {index: stance(terms, index, index + 1, reference.asked) for index in hits}
+    in_range = not alone and not rivals
+    kept = [index for index in hits if stances[index] in ("asserted", own, "hedged" if in_range else own)]
+    if not kept:
+        return taken_back(set(stances.values()), wanted.text, terms[hits[0]])
+    hit, name = terms[kept[0]], shorten(wanted.text)
+    if (limit := bound(reference.terms, at)) and all(bound(terms, index) not in ("", limit) for index in kept):
+        return Outcome(False, f"It has {name} as the opposite limit.", term=hit)
+    if alone and all(is_other_limit(reference, terms, index) for index in kept):
+        return Outcome(False, f"It has {name} as a limit that was not asked for.", True, hit)
+    if all(_is_vaguer(wanted, terms[index]) for index in kept):
+        if rivals:
+            return Outcome(False, f"It gives {shorten(terms[rivals[0]].text)}, not {name}.", term=terms[rivals[0]])
+        return Outcome(alone and not reference.needs_day, f"It gives only {shorten(hit.text)} of {name}.", True, hit)
+    rivals = [index for index in rivals if not roughly(wanted, terms[index])]
+    if not (rivals and alone):
+        return Outcome(True, f"It states {name}.", bool(rivals) or len(kept) < len(hits), hit)
+    place, clearly = committed(reference, terms, sorted(kept + rivals))
+    if place in kept:
+        return Outcome(True, f"It states {name}.", not clearly, terms[place])
+    if (
+        not terms[place].bold
+        and (terms[place].unit != hit.unit or not hit.is_amount)
+        and not _is_bare(reference, terms, place)
+    ):
+        return Outcome(True, f"It states {name}.", True, hit)  # Dates and other units often tell of something else.
+    reason = f"It answers {shorten(terms[place].text)}, and only mentions {name}."
+    return Outcome(False, reason, not terms[place].bold, terms[place], conflict=True)
 
 
-Value = Amount | Date | Code
-Found = tuple[Value, int]
+def _could_answer(wanted: Term, terms: list[Term], index: int) -> bool:
+    """A bare number is a rival to `30 days`, unless it counts something else: `It is 60`, but not `It has 9 rooms`."""
+    counts = not terms[index].unit and any(term.role == "word" for term in terms[index + 1 : index + 2])
+    return wanted.same_kind(terms[index]) and not (wanted.unit and terms[index].is_amount and counts)
 
-_MONTHS = "january february march april may june july august september october november december"
-MONTHS = {name: n for n, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)})\b\.?"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?![\d:])"
-_YEAR = r"(?: ?,? {0,2}(?:of )?(?P<year>[12]\d{3}))"
-_DATES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?P<year>[12]\d{3})([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)(?!\d)",
-        r"(?P<month>[0-3]?\d)([-/.])(?P<day>[0-3]?\d)\2(?P<year>[12]\d{3})(?!\d)(?P<swappable>)",
-        rf"{_DAY}[ -](?:of )?{_MONTH}{_YEAR}?",
-        rf"{_MONTH} {{1,2}}(?:the )?{_DAY}{_YEAR}?",
-        rf"{_MONTH}{_YEAR}",
-        r"(?<=\bin )(?P<year>1[5-9]\d\d|20\d\d)[1-9](?=\.(?!\d))",  # a footnote's number, run into a year
-        rf"(?:(?P<year>{WHOLE}) ?年 ?)?(?P<month>{WHOLE}) ?月份? ?(?:(?P<day>{WHOLE}) ?[日号])?",
+
+def _missing(reference: Reference, wanted: Term, terms: list[Term], places: list[int], rivals: list[int]) -> Outcome:
+    same_number = [
+        index for index in places if terms[index].unit and terms[index].key.split()[0] == wanted.key.split()[0]
+    ]
+    if not (rivals := rivals or same_number):
+        # Words can say a count or a date without its number, but hardly a price or a period.
+        measured = reference.is_value and wanted.unit and wanted.unit.measure != "count" and wanted.key[:2] != "0 "
+        return Outcome(False, f"It does not state {shorten(wanted.text)}.", not measured)
+    given = terms[committed(reference, terms, rivals)[0]]
+    reason = f"It gives {shorten(given.text)}, not {shorten(wanted.text)}."
+    return Outcome(False, reason, roughly(wanted, given), given, conflict=True)
+
+
+def committed(reference: Reference, terms: list[Term], places: list[int]) -> tuple[int, bool]:
+    """The one of several values that is the answer, and whether that is clear.
+
+    An agent puts its answer in bold, or first; a later value takes over when its clause fits the question better.
+    """
+    bold = [index for index in places if terms[index].bold]
+    places = bold or places
+    if len({terms[index].key for index in places}) == 1 and bold:
+        return bold[0], True
+    topic = (reference.asked | {term.key for term in reference.words}) - _LIGHT
+    clauses = {i: {t.key for side in around(terms, i, i + 1, commas=True) for t in content(side)} for i in places}
+    best = places[0]
+    for index in places[1:]:
+        fit, best_fit = clauses[index] & topic, clauses[best] & topic
+        sibling = terms[index].statement == terms[best].statement
+        concludes = (clauses[index] - clauses[best]) & _CONCLUDING and (sibling or not best_fit - fit)
+        better = len(fit) > len(best_fit) if sibling else fit > best_fit
+        if concludes or (better and not _is_bare(reference, terms, best)):
+            best = index
+    first = next(term for term in terms if term.value)
+    leads = best == places[0] and terms[best].statement == first.statement
+    alone = all(terms[i].statement != first.statement or terms[i].agrees(terms[best]) for i in places)
+    return best, leads and (bool(bold) or _is_bare(reference, terms, best) or (alone and bool(clauses[best] & topic)))
+
+
+def _is_bare(reference: Reference, terms: list[Term], index: int) -> bool:
+    """Whether the value is all that its statement says, up to any aside, and that statement opens the answer."""
+    before, after = around(terms, index, index + 1)
+    after = after[: next((i for i, term in enumerate(after) if term.key in ("(", ":")), len(after))]
+    return len(before) == index and not content(before + after)
+
+
+def taken_back(stances: set[Stance], text: str, term: Term) -> Outcome:
+    if "hedged" in stances:
+        # What follows a name and an `or` may be another name for the same thing.
+        return Outcome(False, f"It offers {shorten(text)} only as one of several possibilities.", not term.value, term)
+    return Outcome(False, f"It denies {shorten(text)}.", term=term)
+
+
+def _is_vaguer(wanted: Term, given: Term) -> bool:
+    """Whether it leaves out the month or the day of a date."""
+    if not isinstance(date := wanted.value, Date):
+        return False
+    month, day = (given.value.month, given.value.day) if isinstance(given.value, Date) else (None, None)
+    return bool((date.month and not month) or (date.day and not day))
+
+
+def _is_detail(reference: Reference) -> bool:
+    """Whether the later values only add to the first, as in `12 weeks, taken within a year`: no range, and no list."""
+    first, second = (reference.terms.index(term) for term in reference.values[:2])
+    between = reference.terms[first + 1 : second]
+    return (
+        any(t.key in (",", ";", ".") for t in between)
+        and all(t.role != "and" for t in between)
+        and bool(content(between))
     )
-]
-_SPELT_DAY = re.compile(rf"{_MONTH} (?:the )?(?=[a-z-]{{3,12}}(?:st|nd|rd|th)\b)")
-_TIMES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?(?P<part>[ap])\.?m\b",
-        rf"(?P<part>[上早下晚中凌])[午上晨] ?(?P<hour>{WHOLE}) ?[点时:] ?(?:(?P<minute>{WHOLE}|半) ?分?)?",
-        r"(?P<hour>[012]?\d)(?::(?P<minute>[0-5]\d)(?::00)?(?!\d)| o'clock)",
-    )
-]
-_CODES = {
-    "phone": re.compile(r"(?:\+?1[-. ])?(\d{3}(?:\) ?|[-. ])\d{3}[-.]\d{4})(?!\d)|(0\d{1,3}[-)] ?\d{3,4}-?\d{3,4})\b"),
-    "decade": re.compile(r"([12]\d\d0)'?s\b"),
-    "version": re.compile(r"(\d{1,9}(?:\.\d{1,9}){2,6})"),
-    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6})"),
-}
-_MAYBE_NOT_AN_AMOUNT = re.compile(r"\d{1,9}(?:[-/.:)]|'?s|[a-z ]{0,6}[ap]\.?m|[a-z]{0,2} [adfjmnos]| \d| ?[年月])|\D")
-_FREQUENCY = re.compile(r"(once|twice)(?: (?:per|an?|each|every) (hour|day|week|month|year)\b|(?<=twice))")
-_REPEATED = re.compile(r" ?\(\d{1,9}\)")
-_SIGN = re.compile(r"(?:-|minus |negative |负|零下)?")
 
 
-def read_value(text: str, start: int) -> Found | None:
-    """The value that begins at `start`, and where it ends."""
-    if often := _FREQUENCY.match(text, start):
-        return Amount(Decimal(1 if often[1] == "once" else 2), UNITS["time"], often[2] or ""), often.end()
-    special = _MAYBE_NOT_AN_AMOUNT.match(text, start)
-    return (special and (_date(text, start) or _time(text, start) or _code(text, start))) or _amount(text, start)
+def _is_reversed(reference: Reference, terms: list[Term]) -> bool:
+    """`From 5 pm to 9 am`, for `9 am to 5 pm`."""
+
+    def spans(row: list[Term]) -> set[tuple[str, str]]:
+        triples = zip(row, row[1:], row[2:], strict=False)
+        return {
+            (a.key, b.key) for a, link, b in triples if a.value and b.value and link.role == "to" and link.key != "-"
+        }
+
+    given = spans(terms)
+    return any(span[::-1] in given and span not in given for span in spans(reference.terms))
 
 
-def _date(text: str, start: int) -> Found | None:
-    if (spelt := _SPELT_DAY.match(text, start)) and (ordinal := read_number(text, spelt.end())):
-        return Date(None, MONTHS[spelt["month"]], int(ordinal[0])), ordinal[1]
-    found = next(filter(None, (pattern.match(text, start) for pattern in _DATES)), None)
-    if not found:
+def in_terms_of(expected: Term, given: Term) -> Amount | None:
+    """`given` in the unit or the precision of `expected`, where that is possible."""
+    wanted, value = expected.value, given.value
+    if isinstance(wanted, Amount) and isinstance(value, Date) and value.year:
+        return Amount(wanted.number * 0 + value.year)
+    if not isinstance(wanted, Amount) or not isinstance(value, Amount):
         return None
-    parts = found.groupdict()
-    year, month, day = (
-        (MONTHS.get(part) or int(chinese(part))) if (part := parts.get(name)) else None
-        for name in ("year", "month", "day")
-    )
-    if not (year or month):
+    if wanted.unit and value.unit and not wanted.unit.bases & value.unit.bases:
         return None
-    if year and year < 200:
-        year += 1911  # Taiwan counts years from 1912.
-    return Date(year, month, day, "swappable" in parts), found.end()
-
-
-def _time(text: str, start: int) -> Found | None:
-    if text.startswith(("noon", "midnight"), start):
-        return (Code("time", "12:00"), start + 4) if text[start + 1] == "o" else (Code("time", "00:00"), start + 8)
-    found = next(filter(None, (pattern.match(text, start) for pattern in _TIMES)), None)
-    if not found:
-        return None
-    hour, minute = int(chinese(found["hour"])), 30 if found["minute"] == "半" else int(chinese(found["minute"] or "0"))
-    if part := found.groupdict().get("part"):
-        hour = hour % 12 + (12 if part in "p下晚中" else 0)
-    return Code("time", f"{hour:02}:{minute:02}"), found.end()
-
-
-def _code(text: str, start: int) -> Found | None:
-    for kind, pattern in _CODES.items():
-        if found := pattern.match(text, start):
-            spelt = found[found.lastindex or 0]
-            return Code(kind, re.sub(r"\D", "", spelt) if kind == "phone" else spelt), found.end()
-    return None
-
-
-def _amount(text: str, start: int) -> Found | None:
-    sign = _SIGN.match(text, start)
-    position = sign.end() if sign else start
-    currency = units.PREFIX.match(text, position)
-    read = read_number(text, currency.end() if currency else position)
-    article = not read and text.startswith(("a ", "an "), start)
-    if not read and not article:
-        return None
-    number, end = read or (Decimal(1), text.index(" ", start))
-    if repeated := text[start].isalpha() and _REPEATED.match(text, end):  # thirty (30) days
-        end = repeated.end()
-    unit, basis = UNITS[currency[1]] if currency else None, ""
-    if text.startswith("百分之", start):
-        number, unit = number * 100, UNITS["%"]
-    elif currency and text.startswith("m", end) and not text[end + 1 : end + 2].isalpha():
-        number, end = number * 10**6, end + 1
-    elif suffix := units.SUFFIX.match(text, end):
-        named = UNITS.get(suffix["unit"], UNITS["month"])
-        if not unit or unit.bases & named.bases:
-            unit, end = unit if unit and len(unit.bases) == 1 else named, suffix.end()
-            number += Decimal("0.5") if suffix["half"] or suffix["and_a_half"] else 0
-            words = suffix["basis"] or suffix["unit"]
-            basis = "calendar" if re.search("calendar|日历", words) else "business" if suffix["basis"] else ""
-            basis = "business" if "工作" in words else basis
-    if article and not (unit and unit.bases & {"second", "month"} and unit.name != "seconds"):
-        return None
-    period = ""
-    if per := units.PERIOD.match(text, end):
-        period, end = {"dai": "day", "annual": "year"}.get(per[2], per[1] or per[2]), per.end()
-    return Amount(-number if position > start else number, unit, period, basis), end
-
-
-def same_kind(expected: Value, given: Value) -> bool:
-    """Whether `given` could be an answer, right or wrong, to a question whose answer is `expected`."""
-    if isinstance(expected, Code) or isinstance(given, Code):
-        return isinstance(expected, Code) and isinstance(given, Code) and expected.kind == given.kind
-    dates = _as_date(expected), _as_date(given)
-    if any(dates):
-        return all(dates)
-    assert isinstance(expected, Amount) and isinstance(given, Amount)
-    return not expected.unit or not given.unit or _measure(expected.unit) == _measure(given.unit)
-
-
-def _measure(unit: Unit) -> str:
-    base = min(unit.bases)
-    return "money" if base.isupper() and len(base) == 3 else {"month": "second", "pound": "gram"}.get(base, base)
-
-
-def _as_date(value: Value) -> Date | None:
-    if isinstance(value, Amount) and value.is_year:
-        return Date(int(value.number))
-    return value if isinstance(value, Date) else None
-
-
-def agrees(expected: Value, given: Value) -> bool:
-    """Whether they say the same, as far as both go: `30` agrees with `30 days`, and `2020` with `May 2020`."""
-    if isinstance(expected, Amount) and isinstance(given, Amount):
-        if any(a and b and a != b for a, b in ((expected.period, given.period), (expected.basis, given.basis))):
-            return False
-        if expected.unit and given.unit:
-            comparable = bool(expected.unit.bases & given.unit.bases)
-            return comparable and expected.number * expected.unit.size == given.number * given.unit.size
-        return expected.number == given.number or (expected.number % 1 != 0 and _ratio(expected) == _ratio(given))
-    one, other = _as_date(expected), _as_date(given)
-    if isinstance(expected, Code) and expected.kind == "decade" and other and other.year:
-        return other.year // 10 == int(expected.text) // 10
-    if not (one and other):
-        return expected == given
-    if (one.swappable or other.swappable) and (one.year, one.month, one.day) == (other.year, other.day, other.month):
-        return True
-    shared = [(a, b) for a, b in ((one.year, other.year), (one.month, other.month), (one.day, other.day)) if a and b]
-    return bool(shared) and all(a == b for a, b in shared)
-
-
-def _ratio(amount: Amount) -> Decimal:
-    return amount.number / 100 if amount.unit is UNITS["%"] else amount.number
-
-
-def is_vaguer(expected: Value, given: Value) -> bool:
-    """Whether `given` leaves out the month or the day that `expected` has."""
-    one, other = _as_date(expected), _as_date(given)
-    return bool(one and other and ((one.month and not other.month) or (one.day and not other.day)))
-
-
-def in_terms_of(expected: Value, given: Value) -> Value:
-    """`given`, converted to the unit or the precision of `expected` where that is possible."""
-    if isinstance(expected, Amount) and isinstance(given, Date):
-        return Amount(Decimal(given.year)) if given.year else given
-    if not isinstance(expected, Amount) or not isinstance(given, Amount):
-        return given
-    if expected.unit and given.unit and not expected.unit.bases & given.unit.bases:
-        return given
-    number = given.number * given.unit.size / expected.unit.size if expected.unit and given.unit else given.number
-    period, basis = expected.period and (given.period or expected.period), given.basis or expected.basis
-    return replace(expected, number=number, period=period, basis=expected.basis and basis)
-
-
-def joined(larger: Value, smaller: Value) -> Amount | None:
-    """`1 hour` and `30 minutes`, as one amount."""
-    if not (isinstance(larger, Amount) and isinstance(smaller, Amount) and larger.unit and smaller.unit):
-        return None
-    part = smaller.number * smaller.unit.size
-    if larger.unit.bases & smaller.unit.bases and part < larger.unit.size > smaller.unit.size and not larger.is_year:
-        return replace(smaller, number=(larger.number * larger.unit.size + part) / smaller.unit.size)
-    return None
+    number = value.number * value.unit.size / wanted.unit.size if wanted.unit and value.unit else value.number
+    period, basis = wanted.period and (value.period or wanted.period), value.basis or wanted.basis
+    return replace(wanted, number=number, period=period, basis=wanted.basis and basis)

@@ -6,9 +6,8 @@ from itertools import pairwise
 
 from .reference import Reference
 from .stance import stance
-from .terms import Term, content, is_han
+from .terms import Term, content
 from .text import shorten, stem
-from .values import agrees
 
 _OPPOSITES = """before/after increase/decrease higher/lower more/less maximum/minimum allowed/prohibited
 allowed/forbidden required/optional mandatory/optional include/exclude open/closed accept/reject approve/deny
@@ -62,14 +61,14 @@ def covered(wanted: list[Term], terms: list[Term]) -> list[bool]:
     keys = {term.key for term in terms}
     found = [term.key in keys for term in wanted]
     if len(wanted) <= _MOST_RESPELT_WORDS and not all(found):
-        words = [term for term in terms if term.role == "word" and not is_han(term)]
+        words = [term for term in terms if term.role == "word" and not term.is_han]
         vocabulary = {term.key for term in words} | {stem((a.text + b.text).lower()) for a, b in pairwise(words)}
         vocabulary |= {stem(name[1].lower()) for term in words if (name := _RUN_ON.fullmatch(term.text))}
-        values = {term.value for term in terms if term.value}
+        values = {term.value: term for term in terms if term.value}
         for index, term in enumerate(wanted):
             if term.value:
-                found[index] = any(agrees(term.value, value) for value in values)
-            elif not found[index] and not is_han(term):
+                found[index] = any(map(term.agrees, values.values()))
+            elif not found[index] and not term.is_han:
                 found[index] = term.key in vocabulary or _respelt(term.key, vocabulary, alone=len(wanted) == 1)
         for index, (one, other) in enumerate(pairwise(wanted)):
             if stem((one.text + other.text).lower()) in keys:
@@ -80,8 +79,8 @@ def covered(wanted: list[Term], terms: list[Term]) -> list[bool]:
     # One Chinese character alone is as likely to belong to another word.
     pairs = {(a.key, b.key) for a, b in pairwise(content(terms))}
     for index, term in enumerate(wanted):
-        near = [other for other in wanted[max(index - 1, 0) : index + 2] if other is not term and is_han(other)]
-        if found[index] and is_han(term) and near:
+        near = [other for other in wanted[max(index - 1, 0) : index + 2] if other is not term and other.is_han]
+        if found[index] and term.is_han and near:
             found[index] = any((term.key, o.key) in pairs or (o.key, term.key) in pairs for o in near)
     return found
 

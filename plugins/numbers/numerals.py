@@ -1,6 +1,7 @@
-"""Numbers in digits, English words and Chinese characters. The text is normalized and in lower case."""
+"""Numbers in digits, English words and Chinese characters. The text is folded and in lower case."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -19,7 +20,10 @@ _HAN_SCALE = {"十": 10, "拾": 10, "百": 100, "佰": 100, "千": 1000, "仟": 
 FIRST_WORDS = frozenset((*_CARDINAL, *_ORDINAL, "half", "minus", "negative", "a", "an"))
 HAN_NUMERALS = "".join((*_HAN_DIGIT, *_HAN_SCALE))
 
+FRACTIONS = "¼-¾⅐-⅞"
+
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,8}(?!\d)|\d{1,40})(?:\.\d{1,20})?"
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _SCALES = "(?:dozen|hundred|thousand|million|billion|trillion)"
 _ONES = "|".join([*_SMALL.split()[1:10], *_ORDINALS.split()[:9]])
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES})\b)?|{_SMALL.replace(' ', '|')})\b"
@@ -32,7 +36,10 @@ WHOLE = rf"(?:\d{{1,4}}|[{HAN_NUMERALS}]{{1,6}})"
 _NUMBER = re.compile(
     rf"(?P<denominator>{WHOLE})分之(?P<numerator>{_HAN}|{_DIGITS})"
     rf"|(?P<han>{_HAN})"
-    r"|(?:(?P<whole>\d{1,3}) {1,2})?(?P<above>\d)/(?P<below>[1-9]\d?)(?![\d/])"
+    rf"|(?:(?P<mantissa>{_DIGITS})(?:e(?=[-+]?\d\d?\b)| ?[x×*] ?10(?=[\^⁰¹²³⁴-⁹⁻]))|(?<![$€£])10(?=[\^⁰¹²³⁴-⁹⁻]))"
+    r"\^?(?P<power>[-+⁻]?[\d⁰¹²³⁴-⁹]{1,2})"
+    rf"|(?P<units>\d{{1,3}})? ?(?P<fraction>[{FRACTIONS}])"
+    r"|(?:(?P<whole>\d{1,3}) {1,2})?(?P<above>\d\d?)/(?P<below>[1-9]\d{0,2})(?![\d/])"
     rf"|(?P<share>one|two|three)[- ](?P<part>{'|'.join(_PARTS)})s?\b"
     r"|(?P<half>(?:a )?half\b(?:[- ]an?\b)?|半(?=[个年天日月小]))"
     rf"|(?P<words>(?:(?:{_DIGITS}|\.\d{{1,20}})(?:(?:k|bn)\b|(?:st|nd|rd|th)\b)?|{_BELOW_100}|a(?= {_SCALES})"
@@ -55,6 +62,11 @@ def read_number(text: str, start: int) -> tuple[Decimal, int] | None:
         number = chinese(found["han"])
     elif found["denominator"]:
         number = chinese(found["numerator"]) / (chinese(found["denominator"]) or 1)
+    elif found["power"]:
+        number = _english(found["mantissa"] or "1").scaleb(int(found["power"].translate(_RAISED)))
+    elif found["fraction"]:
+        above, below = unicodedata.normalize("NFKD", found["fraction"]).split("⁄")
+        number = int(found["units"] or 0) + Decimal(above) / int(below)
     elif found["above"]:
         number = int(found["whole"] or 0) + Decimal(found["above"]) / int(found["below"])
     elif found["share"]:

@@ -1,4 +1,4 @@
-"""Amounts, dates, times and codes: read from normalized lower-case text, and compared."""
+"""Amounts, dates, times and codes: read from folded, lower-case text, and compared."""
 
 import re
 from dataclasses import replace
@@ -25,6 +25,8 @@ _DATES = [
         rf"{_DAY}[ -](?:of )?{_MONTH}{_YEAR}?",
         rf"{_MONTH} {{1,2}}(?:the )?{_DAY}{_YEAR}?",
         rf"{_MONTH}{_YEAR}",
+        r"(?:(?<=\bon )|(?<=\bby )|(?<=\bdue )|(?<=until )|(?=\d\d?/(?!16|20|25)[1-3]\d)(?!\d/1[0-2]))"
+        r"(?P<month>0?[1-9]|1[0-2])/(?P<day>3[01]|[0-2]?\d)(?![\d/]| of\b|%)(?P<swappable>)",
         r"(?<=\bin )(?P<year>1[5-9]\d\d|20\d\d)[1-9](?=\.(?!\d))",  # a footnote's number, run into a year
         rf"(?:(?P<year>{WHOLE}) ?年 ?)?(?P<month>{WHOLE}) ?月份? ?(?:(?P<day>{WHOLE}) ?[日号])?",
     )
@@ -42,20 +44,22 @@ _CODES = {
     "phone": re.compile(r"(?:\+?1[-. ])?(\d{3}(?:\) ?|[-. ])\d{3}[-.]\d{4})(?!\d)|(0\d{1,3}[-)] ?\d{3,4}-?\d{3,4})\b"),
     "decade": re.compile(r"([12]\d\d0)'?s\b"),
     "version": re.compile(r"(\d{1,9}(?:\.\d{1,9}){2,6})"),
-    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6})"),
+    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6}|24/7|(?<=[a-z]-)\d\d?/\d\d?|(?<=√)[\d.]{0,9}\d)"),
 }
 _MAYBE_NOT_AN_AMOUNT = re.compile(r"\d{1,9}(?:[-/.:)]|'?s|[a-z ]{0,6}[ap]\.?m|[a-z]{0,2} [adfjmnos]| \d| ?[年月])|\D")
-_FREQUENCY = re.compile(r"(once|twice)(?: (?:per|an?|each|every) (hour|day|week|month|year)\b|(?<=twice))")
+_FREQUENCY = re.compile(
+    r"(once|twice)(?: (?:per|an?|each|every) (hour|day|week|month|year)\b|(?<=twice)|(?<=only once|just once))"
+)
 _REPEATED = re.compile(r" ?\(\d{1,9}\)")
 _SIGN = re.compile(r"(?:-|minus |negative |负|零下)?")
 
 
-def read_value(text: str, start: int) -> Found | None:
-    """The value that begins at `start`, and where it ends."""
+def read_value(text: str, cased: str, start: int) -> Found | None:
+    """The value that begins at `start`, and where it ends. `cased` is the text with its capitals."""
     if often := _FREQUENCY.match(text, start):
         return Amount(Decimal(1 if often[1] == "once" else 2), UNITS["time"], often[2] or ""), often.end()
-    special = _MAYBE_NOT_AN_AMOUNT.match(text, start)
-    return (special and (_date(text, start) or _time(text, start) or _code(text, start))) or _amount(text, start)
+    special = _MAYBE_NOT_AN_AMOUNT.match(text, start) and (_date(text, start) or _time(text, start))
+    return special or _code(text, start) or _amount(text, cased, start)
 
 
 def _date(text: str, start: int) -> Found | None:
@@ -96,7 +100,7 @@ def _code(text: str, start: int) -> Found | None:
     return None
 
 
-def _amount(text: str, start: int) -> Found | None:
+def _amount(text: str, cased: str, start: int) -> Found | None:
     sign = _SIGN.match(text, start)
     position = sign.end() if sign else start
     currency = units.PREFIX.match(text, position)
@@ -113,14 +117,14 @@ def _amount(text: str, start: int) -> Found | None:
     elif currency and text.startswith("m", end) and not text[end + 1 : end + 2].isalpha():
         number, end = number * 10**6, end + 1
     elif suffix := units.SUFFIX.match(text, end):
-        named = UNITS.get(suffix["unit"], UNITS["month"])
+        named = UNITS.get(cased[slice(*suffix.span("unit"))]) or UNITS.get(suffix["unit"], UNITS["month"])
         if not unit or unit.bases & named.bases:
             unit, end = unit if unit and len(unit.bases) == 1 else named, suffix.end()
             number += Decimal("0.5") if suffix["half"] or suffix["and_a_half"] else 0
             words = suffix["basis"] or suffix["unit"]
             basis = "calendar" if re.search("calendar|日历", words) else "business" if suffix["basis"] else ""
             basis = "business" if "工作" in words else basis
-    if article and not (unit and unit.bases & {"second", "month"} and unit.name != "seconds"):
+    if article and not (unit and unit.measure == "time" and unit.size >= 1 and unit.name != "seconds"):
         return None
     period = ""
     if per := units.PERIOD.match(text, end):
@@ -156,7 +160,7 @@ def agrees(expected: Quantity, given: Quantity) -> bool:
             return False
         if expected.unit and given.unit:
             comparable = bool(expected.unit.bases & given.unit.bases)
-            return comparable and expected.number * expected.unit.size == given.number * given.unit.size
+            return comparable and any(a == b for a, b in zip(_sizes(expected), _sizes(given), strict=False))
         return expected.number == given.number or (expected.number % 1 != 0 and _ratio(expected) == _ratio(given))
     one, other = _as_date(expected), _as_date(given)
     if isinstance(expected, Code) and expected.kind == "decade" and other and other.year:
@@ -169,8 +173,16 @@ def agrees(expected: Quantity, given: Quantity) -> bool:
     return bool(shared) and all(a == b for a, b in shared)
 
 
+def _sizes(amount: Amount) -> list[Decimal]:
+    """In its base. A kilobyte may be 1,000 bytes or 1,024."""
+    assert amount.unit
+    size = amount.number * amount.unit.size
+    binary = amount.unit.measure == "data"
+    return [size, size * Decimal("1.024") ** (amount.unit.size.adjusted() // 3)] if binary else [size]
+
+
 def _ratio(amount: Amount) -> Decimal:
-    return amount.number / 100 if amount.unit is UNITS["%"] else amount.number
+    return amount.number * amount.unit.size if amount.unit and amount.unit.measure == "ratio" else amount.number
 
 
 def joined(larger: Quantity, smaller: Quantity) -> Amount | None:

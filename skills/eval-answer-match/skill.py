@@ -1,36 +1,29 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
-from lladar_core import Dimension, Grader, Item, Verdict, hookimpl
+from lladar_core import Case, Context, Dimension, Grader, Item, Verdict, hookimpl
+from lladar_core.services.judges import Judges
+from lladar_core.services.matching import AnswerMatcher
 
-from . import choices, matching, speech, stated
-from .text import excerpt
+Answer = tuple[str, Sequence[str], str]
 
 
 @dataclass(frozen=True)
 class Method:
+    ctx: Context
+
     @hookimpl
     def lladar_evaluate(self) -> Grader:
-        return _Matcher()
+        return _Matcher(self.ctx.service(Judges), self.ctx.service(AnswerMatcher))
 
     def match(self, question: str, expected: str, answer: str) -> Verdict:
-        """The values are `correct` and `refused`. An `unsure` verdict is a best guess."""
-        return matching.match(question, expected, answer)
+        return self.ctx.service(AnswerMatcher).match(question, [expected], answer)
 
-    def is_typed(self, question: str, expected: str) -> bool:
-        """Whether the expected answer is a choice or a ranking of the question's lettered options."""
-        return choices.expected_choice(question, expected) is not None
-
-    def stated_value(self, question: str, reference: str, answer: str) -> str | None:
-        """The value of the reference's kind that the answer states, spelt alike for equivalent answers."""
-        return stated.stated_value(question, reference, excerpt(answer, reference)) or None
-
-    def chosen_options(self, question: str, answer: str) -> tuple[str, ...] | None:
-        """The letters that the answer picks, in its order. None if there are no options, or it commits to none."""
-        return choices.chosen(question, excerpt(answer)) or None
-
-    def response_kind(self, answer: str) -> Literal["answer", "refusal", "clarification"]:
-        return speech.response_kind(excerpt(answer))
+    def __getattr__(self, name: str) -> Any:
+        if name in ("is_typed", "stated_value", "chosen_options", "response_kind"):
+            return getattr(self.ctx.service(AnswerMatcher), name)
+        raise AttributeError(name)
 
 
 class _Matcher(Grader):
@@ -39,6 +32,24 @@ class _Matcher(Grader):
         Dimension("refused", description="The agent declined to answer, or said that it does not know."),
     )
 
+    def __init__(self, judges: Judges, matcher: AnswerMatcher) -> None:
+        self._judges, self._matcher = judges, matcher
+        self._batch: dict[Answer, Verdict] = {}
+
+    def takes(self, case: Case) -> bool:
+        return case.reference is not None
+
+    def prepare(self, items: Sequence[Item]) -> None:
+        if self._judges.chosen == "local":
+            answers = list(dict.fromkeys(_answer(item) for item in items if self.takes(item.case)))
+            self._batch = dict(zip(answers, self._judges.match_all(answers), strict=True))
+
     def grade(self, item: Item) -> Verdict | None:
-        reference = item.case.reference
-        return None if reference is None else matching.match(item.case.question, reference, item.answer)
+        if not self.takes(item.case):
+            return None
+        answer = _answer(item)
+        return self._batch.get(answer) or self._matcher.match(*answer)
+
+
+def _answer(item: Item) -> Answer:
+    return item.case.question, item.case.references, item.answer

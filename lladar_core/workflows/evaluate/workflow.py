@@ -54,6 +54,7 @@ def evaluate(
             finished = read_evaluation(output)
             require_same(finished["evaluation_settings"].get("fingerprint", {}), fingerprint, output)
             return finished
+        ctx.journal = journal
         ctx.model.journal_to(journal)
         with skill_failures(methods.names):
             panel = Panel(methods.collect(items=items, ctx=ctx))

@@ -5,11 +5,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lladar_core.testing import load_module, run_skill
+from lladar_core.services.matching import AnswerMatcher
+from lladar_core.testing import run_skill
+from lladar_core.toolkit import open_context
 from support import ROOT, lladar, read_json, write_records
 
 SKILL = ROOT / "skills" / "eval-answer-match"
-judge = load_module(SKILL, "skill").Method()
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with open_context("evaluate", model="none") as ctx:
+        yield ctx.service(AnswerMatcher)
+
 
 PLANS = "Which plan covers dental care?"
 HOW_LONG = "How long is the refund window?"
@@ -320,8 +328,8 @@ UNANSWERABLE = [
     ("question", "expected", "right", "wrong"),
     PITFALLS + NUMBERS + DATES + STANCES + QUALIFIED + WORDS + CHINESE + TYPED + UNANSWERABLE,
 )
-def test_right_answers_pass_and_wrong_ones_fail(question, expected, right, wrong):
-    verdicts = {answer: judge.match(question, expected, answer) for answer in (expected, *right, *wrong)}
+def test_right_answers_pass_and_wrong_ones_fail(judge, question, expected, right, wrong):
+    verdicts = {answer: judge.match(question, [expected], answer) for answer in (expected, *right, *wrong)}
     mistakes = {a: v.reason for a, v in verdicts.items() if v.values["correct"] is (a in wrong) or not v.reason}
     assert mistakes == {}
 
@@ -339,8 +347,8 @@ def test_right_answers_pass_and_wrong_ones_fail(question, expected, right, wrong
         (RESET, "Go to account settings, choose Security and follow the link in the email.", True),
     ],
 )
-def test_a_verdict_that_rules_cannot_settle_is_unsure(expected, answer, unsure):
-    assert judge.match("What is it?", expected, answer).unsure is unsure
+def test_a_verdict_that_rules_cannot_settle_is_unsure(judge, expected, answer, unsure):
+    assert judge.match("What is it?", [expected], answer).unsure is unsure
 
 
 @pytest.mark.parametrize(
@@ -355,7 +363,7 @@ def test_a_verdict_that_rules_cannot_settle_is_unsure(expected, answer, unsure):
         ("answer", ["Please contact HR.", "You cannot bring a dog.", "I'm not sure, but I think it is Plan A."]),
     ],
 )
-def test_response_kind(kind, answers):
+def test_response_kind(judge, kind, answers):
     assert {answer: judge.response_kind(answer) for answer in answers} == dict.fromkeys(answers, kind)
 
 
@@ -384,20 +392,20 @@ def test_response_kind(kind, answers):
         ("Can I?", "Yes", [["Yes.", "Yes, you can."], ["No.", "No, you can't."]], ["Perhaps ask at the desk."]),
     ],
 )
-def test_equivalent_answers_state_the_same_value(question, reference, classes, valueless):
+def test_equivalent_answers_state_the_same_value(judge, question, reference, classes, valueless):
     values = [{judge.stated_value(question, reference, answer) for answer in answers} for answers in classes]
     assert all(len(found) == 1 and None not in found for found in values), values
     assert len(set.union(*values)) == len(classes)
     assert [judge.stated_value(question, reference, answer) for answer in valueless] == [None] * len(valueless)
 
 
-def test_chosen_options_keep_the_answers_order():
+def test_chosen_options_keep_the_answers_order(judge):
     assert judge.chosen_options(OPTIONS, "Plum, then A") == ("C", "A")
     assert judge.chosen_options(OPTIONS, "Who can say?") is None
     assert judge.chosen_options(PLANS, "A") is None
 
 
-def test_an_option_that_admits_ignorance_can_be_chosen():
+def test_an_option_that_admits_ignorance_can_be_chosen(judge):
     question = "Who forgot?\nA. The boy\nB. Cannot be determined\nC. The man"
     assert judge.chosen_options(question, "It cannot be determined from the passage.") == ("B",)
     assert judge.chosen_options(question, "I don't know.") is None
@@ -415,23 +423,23 @@ PIECES += " A B not or and half a may days pm first point"
         max_size=3,
     )
 )
-def test_any_text_gets_a_verdict_and_a_reason(texts):
-    verdict = judge.match(*texts)
+def test_any_text_gets_a_verdict_and_a_reason(judge, texts):
+    verdict = judge.match(texts[0], [texts[1]], texts[2])
     assert isinstance(verdict.values["correct"], bool) and verdict.reason
     assert judge.stated_value(*texts) != ""
 
 
 @pytest.mark.parametrize("piece", ["30 days or ", "1", " ", "a", "(", "十", "A. ", "\n", "_"])
-def test_a_huge_answer_is_judged_quickly_and_unsurely(piece):
+def test_a_huge_answer_is_judged_quickly_and_unsurely(judge, piece):
     started = time.process_time()
     for question, expected in ((HOW_LONG, "45 days"), (PLANS, "Plan C"), (OPTIONS, "B")):
-        assert judge.match(question, expected, f"x {piece * (2**20 // len(piece))} x").unsure
+        assert judge.match(question, [expected], f"x {piece * (2**20 // len(piece))} x").unsure
     assert time.process_time() - started < 10
 
 
-def test_a_fact_in_the_middle_of_a_huge_answer_is_found():
+def test_a_fact_in_the_middle_of_a_huge_answer_is_found(judge):
     filler = "Our shop sells hats. " * 25_000
-    assert judge.match(HOW_LONG, "30 days", f"{filler}The window is 30 days. {filler}").values["correct"]
+    assert judge.match(HOW_LONG, ["30 days"], f"{filler}The window is 30 days. {filler}").values["correct"]
 
 
 def test_eval_scores_records_and_leaves_probes_out():
@@ -451,6 +459,6 @@ def test_a_copy_works_elsewhere(tmp_path):
     assert run_skill(copy, records=[("多少？", "8", "八")])["metrics"]["accuracy"]["value"] == 1
 
 
-def test_a_pass_beside_an_admission_of_ignorance_is_unsure():
-    verdict = judge.match("How long is sick leave?", "13 days", "I couldn't find that. Annual leave is 13 days.")
+def test_a_pass_beside_an_admission_of_ignorance_is_unsure(judge):
+    verdict = judge.match("How long is sick leave?", ["13 days"], "I couldn't find that. Annual leave is 13 days.")
     assert verdict.unsure

@@ -1,0 +1,56 @@
+"""Finds the statement that answers the question, and notices an answer that is only a heap of statements."""
+
+from collections import Counter
+
+from .reading import Answer, Statement
+from .reference import Reference
+from .terms import content, length
+
+_LONG = 16
+_VERY_LONG = 40
+_LONG_IN_WORDS = 160
+_NEAR_AN_END = 3
+
+
+def most_relevant(reference: Reference, answer: Answer) -> int:
+    """The statement with most of the reference's own words, and then of the question's; the earliest of equals."""
+    own = {term.key for term in (*reference.words, *reference.values)}
+
+    def fit(index: int) -> float:
+        statement = answer.statements[index]
+        words = list({term.key: term for term in content(statement.terms)}.values())
+        shared = length([t for t in words if t.key in own]) * 2 + length([t for t in words if t.key in reference.asked])
+        claims = any(clause.act == "claim" for clause in statement.clauses)
+        return shared + claims + any(term.bold for term in words) - min(index, 4) / 2
+
+    return max(range(len(answer.statements)), key=fit)
+
+
+def is_heap(reference: Reference, answer: Answer, place: int) -> bool:
+    """Whether the statement at `place` is just one of many that the answer hands over, as when it pastes documents.
+
+    A long answer commits to a statement by setting it apart at its start or end, or by offering nothing to rival it.
+    """
+    statements, own = answer.statements, answer.statements[place]
+    if len(statements) < _LONG or length(answer.terms) < _LONG_IN_WORDS:
+        return False
+    others = [statement for statement in statements if statement is not own]
+    rivals = sum(_is_rival(reference, statement) for statement in others)
+    if _NEAR_AN_END <= place < len(statements) - _NEAR_AN_END or not answer.is_whole:
+        stressed = [statement for statement in statements if any(term.bold and term.value for term in statement.terms)]
+        facts = len({term.key for statement in others for term in statement.terms if term.value})
+        return len(statements) >= _VERY_LONG or (stressed != [own] and (rivals > 1 or facts > 5))
+    sizes = Counter(statement.paragraph for statement in statements)
+    set_apart = sizes[own.paragraph] <= _NEAR_AN_END and len(sizes) < 0.9 * len(statements)
+    terse = length(content(own.terms)) <= length(content(reference.terms)) + 1 and not reference.is_sentence
+    return not (set_apart or terse or any(term.bold for term in own.terms)) and rivals > 2
+
+
+def _is_rival(reference: Reference, statement: Statement) -> bool:
+    """Whether it could be taken for an answer too: it has the question's words, and the kind of value asked for."""
+    words = content(statement.terms)
+    if reference.is_value:
+        other = (t for t in words if t.value and not any(value.agrees(t) for value in reference.values))
+        if not any(value.same_kind(term) for term in other for value in reference.values):
+            return False
+    return any(term.key in reference.asked for term in words)
