@@ -42,7 +42,3 @@ def _service(name: str) -> Any:
 
 def is_secret_name(name: str) -> bool:
     return bool(_service("Credentials").is_secret_name(name))
-
-
-def cohen_kappa(pairs: Any) -> Any:
-    return _service("Agreement").cohen_kappa(pairs)

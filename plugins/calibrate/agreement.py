@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from lladar_core import Json, Metric, clustered_rate, rate
-from lladar_core.toolkit import cohen_kappa
+from lladar_core.services.agreement import Agreement
 
 from .labels import Labelled
 
@@ -45,7 +45,7 @@ def _unsure(item: Json) -> bool:
     return bool(item.get("unsure"))
 
 
-def measure(results: Sequence[Judged], seed: int) -> dict[str, Metric]:
+def measure(results: Sequence[Judged], raters: Agreement, seed: int) -> dict[str, Metric]:
     """Answers to one question are not independent, so every interval treats them as a cluster."""
     judged = [result for result in results if result.verdict is not None]
 
@@ -55,7 +55,7 @@ def measure(results: Sequence[Judged], seed: int) -> dict[str, Metric]:
 
     return {
         "accuracy": agreement(judged, "no answer was judged"),
-        "kappa": _kappa(judged, seed),
+        "kappa": _kappa(judged, raters, seed),
         "false_pass_rate": agreement((r for r in judged if not r.entry.human), "none is labelled wrong", False),
         "false_fail_rate": agreement((r for r in judged if r.entry.human), "none is labelled right", False),
         "unsure_rate": clustered_rate(((r.entry.cluster, float(r.unsure)) for r in judged), "no answer was judged"),
@@ -65,16 +65,16 @@ def measure(results: Sequence[Judged], seed: int) -> dict[str, Metric]:
     }
 
 
-def _kappa(judged: Sequence[Judged], seed: int) -> Metric:
+def _kappa(judged: Sequence[Judged], raters: Agreement, seed: int) -> Metric:
     """With a percentile bootstrap over questions, where there are enough of them for it to mean something."""
     by_question: dict[str, list[tuple[bool | None, bool]]] = {}
     for result in judged:
         by_question.setdefault(result.entry.cluster, []).append((result.verdict, result.entry.human))
     clusters, rng = list(by_question.values()), random.Random(seed)
-    kappa = cohen_kappa(chain(*clusters))
+    kappa = raters.cohen_kappa(chain(*clusters))
     if kappa.value is None or len(clusters) < _FEWEST_QUESTIONS:
         return kappa
-    resampled = (cohen_kappa(chain(*rng.choices(clusters, k=len(clusters)))).value for _ in range(_RESAMPLES))
+    resampled = (raters.cohen_kappa(chain(*rng.choices(clusters, k=len(clusters)))).value for _ in range(_RESAMPLES))
     low, *_, high = statistics.quantiles((value for value in resampled if value is not None), n=40)
     # With no disagreement every resample gives 1, which would claim a certainty that the sample does not give.
     return replace(kappa, low=low, high=high) if low < high else kappa

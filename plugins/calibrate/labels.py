@@ -8,7 +8,7 @@ from pathlib import Path
 from lladar_core import LladarError, Row, read_rows
 
 _COLUMNS = ("question", "expected_answer", "actual_response")
-_LABEL_COLUMNS = ("human_correct", "human_label", "human_verdict", "human", "label", "correct")
+_LABEL_COLUMNS = ("human_correct", "human_label", "human_verdict", "human", "label_correct", "label", "correct")
 _RIGHT = "true yes y 1 1.0 pass correct right ✓ ✔ ✅ 是 對 对 正確 正确"
 _WRONG = "false no n 0 0.0 fail incorrect wrong ✗ ✘ ❌ 否 錯 错 錯誤 错误"
 _LABELS = dict.fromkeys(_RIGHT.split(), True) | dict.fromkeys(_WRONG.split(), False)

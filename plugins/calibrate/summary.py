@@ -1,6 +1,7 @@
 """A calibration, for the terminal."""
 
 from lladar_core import Json, Metric
+from lladar_core.toolkit import counted
 
 _CASES_OF_A_KIND = 3
 _ROWS = {
@@ -16,17 +17,18 @@ _ROWS = {
 def summarize(calibration: Json) -> str:
     counts, settings, metrics = calibration["summary"], calibration["evaluation_settings"], calibration["metrics"]
     judge = " + ".join(skill["name"] for skill in settings["skills"] if not skill.get("borrowed"))
+    model = settings["services"].get("Entailment", {}).get("model") or settings["model"]
     lines = [
-        f"{judge} (model: {settings['model']}) judged {counts['judged']:,} of {counts['labelled']:,} labelled answers."
+        f"{judge} (model: {model}) judged {counts['judged']:,} of {counted(counts['labelled'], 'labelled answer')}."
     ]
     lines += [f"  {'Kappa':14}{_figure(metrics['kappa'], '.3f')}"]
     lines += [f"  {title:14}{_figure(metrics[name], '.1%', of)}" for name, (title, of) in _ROWS.items()]
     apart = {
-        "judge_error": "judge error(s)",
-        "unscored": "not scored by this judge",
-        "unlabelled": "row(s) with no label or answer",
+        "judge_error": counted(counts["judge_error"], "judge error"),
+        "unscored": f"{counts['unscored']:,} not scored by this judge",
+        "unlabelled": f"{counted(counts['unlabelled'], 'row')} with no label or answer",
     }
-    if left_out := [f"{counts[name]:,} {words}" for name, words in apart.items() if counts[name]]:
+    if left_out := [words for name, words in apart.items() if counts[name]]:
         lines.append(f"Left out of the figures: {', '.join(left_out)}.")
     lines += [
         f"First judge error, line {error['line']}: {error['reason']}" for error in calibration["judge_errors"][:1]

@@ -16,8 +16,10 @@ _TOKENS_IN_A_BATCH = 1024
 
 
 class Network:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, verbose: bool) -> None:
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        if not verbose:
+            logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(weights.name, revision=weights.commit)
             model, loading = AutoModelForSequenceClassification.from_pretrained(

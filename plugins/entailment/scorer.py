@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,10 +21,8 @@ _BATCH = 8
 @dataclass
 class Scorer:
     ctx: Context
-    local_model: str = field(
-        default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
-        metadata={"help": "The entailment model of --judge local: a Hugging Face name, or a folder."},
-    )
+    local_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    """The entailment model of --judge local: a Hugging Face name, or a folder."""
 
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
@@ -39,7 +37,7 @@ class Scorer:
         self.ctx.emit(f"Loading {self.local_model}")
         from .network import Network
 
-        return Network(self._weights)
+        return Network(self._weights, self.ctx.console.verbose)
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         with self._lock:

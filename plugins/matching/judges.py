@@ -1,7 +1,7 @@
 """The choice of judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from lladar_core import Context, Json, LladarError, Verdict
@@ -12,10 +12,8 @@ from lladar_core.services.matching import AnswerMatcher
 @dataclass(frozen=True)
 class Choice:
     ctx: Context
-    judge: Literal["rules", "local", "model"] | None = field(
-        default=None,
-        metadata={"help": "Rules, rules with a local entailment model, or --model (the default when one is set)."},
-    )
+    judge: Literal["rules", "local", "model"] | None = None
+    """rules, local (the rules and an entailment model on this machine) or model; model if one is set, else rules."""
 
     def __post_init__(self) -> None:
         if self.judge == "model":

@@ -25,7 +25,8 @@ _NOT = r"(?: not|n'?t| never)"
 _ADVERBS = r"(?: (?:\w+ly|just|still|also))?"
 _DISCLAIMER = re.compile(
     # The agent does not know, or will not say.
-    rf"\b(?:i|we){_ADVERBS} ?(?:(?:do|did|have){_NOT}{_ADVERBS} (?:know|see|find|found|have (?:\w+ ){{0,3}}{_KNOWLEDGE})"
+    rf"\b(?:i|we){_ADVERBS} ?(?:(?:do|did|have){_NOT}{_ADVERBS} (?:know|see|find|found"
+    rf"|have (?:\w+ ){{0,3}}{_KNOWLEDGE})"
     r"|(?:can ?not|can't|could ?n[o']t|won't|will not|(?:'m|am|'re|are|was|were|have|'ve) ?(?:been )?(?:unable"
     rf"|n[o']t (?:been )?able|not (?:allowed|permitted|in a position)) to){_ADVERBS} (?:be able to )?(?:answer|help"
     r"|assist|say|tell|find|locate|provide|determine|confirm|verify|give|share|comment|discuss|disclose|be sure|access"
@@ -78,9 +79,10 @@ _ASKS_BACK = re.compile(
 # Greetings, sympathy, offers, advice on where else to ask, and what the agent says of itself.
 _COURTESY = re.compile(
     r"\b(?:sorry|apolog|afraid|unfortunately|please|contact|consult|recommend|suggest|check|congrat|condolence"
-    r"|refer to|reach out|feel free|(?:good|great) (?:question|luck)|hope th|would (?:know|be the|have)|best (?:bet|source)"
-    r"|let me|happy to|glad to|thank|as an ai|language model|depends?|var(?:y|ies)|you (?:may|might|could) (?:want|wish"
-    r"|try|ask)|try |ask |anything else|i(?: can|'d| would| do(?:n't| not) want)\b|to (?:help|answer|give)"
+    r"|refer to|reach out|feel free|(?:good|great) (?:question|luck)|hope th|would (?:know|be the|have)"
+    r"|best (?:bet|source)|let me|happy to|glad to|thank|as an ai|language model|depends?|var(?:y|ies)"
+    r"|you (?:may|might|could) (?:want|wish|try|ask)|try |ask |anything else"
+    r"|i(?: can|'d| would| do(?:n't| not) want)\b|to (?:help|answer|give)"
     r"|(?:can|could|should|will|able to) (?:\w+ )?(?:tell|give|help|confirm|advise|point)\b)"
     r"|^\W{0,3}(?:sure|hi|hello|hey|hmm|well|okay|ok|no problem|of course|certainly)(?: there)?\W{0,3}$"
     r"|^\W{0,3}(?:based on|according to|from|given|as of|根据|依据|依照)[^,]{0,80},?\s?$"

@@ -20,7 +20,8 @@ _STRUCK = re.compile(r"~~[^~\n]{1,300}~~|<(del|s|strike)>[^<]{0,300}</\1>")
 # All that comes before one of these is a draft.
 _RESTART = re.compile(
     rf"[<\[]/{_THOUGHT}[>\]]|\b(?:actually,? no|no,? wait|wait,? (?:no|actually)|scratch that|on second thoughts?"
-    r"|correction(?=:))[,:.!] (?=\w)|(?=\b(?:final answer\W{0,2}(?::|is)|(?:so|therefore|thus),? the answer is)\W{0,8}\w)"
+    r"|correction(?=:))[,:.!] (?=\w)"
+    r"|(?=\b(?:final answer\W{0,2}(?::|is)|(?:so|therefore|thus),? the answer is)\W{0,8}\w)"
     r"|(?=最[終终]答案|所以答案是)|更正[:：]|不[對对]，[應应][該该]是",
     re.I,
 )
