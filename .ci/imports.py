@@ -10,7 +10,7 @@ import lladar_core
 ROOT = Path(__file__).resolve().parent.parent
 OPEN = ("toolkit", "services")
 OWNERS = {
-    "akasha": ["akasha_models"],
+    "akasha": ["models"],
     "llama_index": ["knowledge", "eval-grounding"],
     "playwright": ["browser"],
     "ray": ["ray_executor"],

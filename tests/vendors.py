@@ -1,7 +1,7 @@
 """The wire format of each model vendor, for loopback servers to speak."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 KEY = "key-for-tests-0123456789"
 
@@ -12,16 +12,17 @@ class Vendor:
     key_variable: str
     url_variable: str
     path: str
+    without_akasha: bool = False
 
     def options(self, server):
         return {"model": f"{self.name}:small", "environment": {self.key_variable: KEY, self.url_variable: server.url}}
 
     def reply(self, text="", *, calls=(), truncated=False):
         """A reply that used 11 tokens in and 7 out. `calls` are (tool, arguments)."""
-        return _REPLIES[self.name](text, list(calls), truncated)
+        return _REPLIES["openai" if self.without_akasha else self.name](text, list(calls), truncated)
 
     def error(self, message):
-        return {"error": message if self.name == "ollama" else {"message": message}}
+        return {"error": message if self.path == "/api/chat" else {"message": message}}
 
 
 def _chat(text, calls, truncated):
@@ -81,3 +82,7 @@ GEMINI = Vendor("gemini", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "/v1beta/m
 ANTHROPIC = Vendor("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "/v1/messages")
 OLLAMA = Vendor("ollama", "OLLAMA_API_KEY", "OLLAMA_API_BASE", "/api/chat")
 VENDORS = [OPENAI, AZURE, GEMINI, ANTHROPIC, OLLAMA]
+COMPATIBLE = [
+    replace(vendor, path=f"{folder}/chat/completions", without_akasha=True)
+    for vendor, folder in [(AZURE, ""), (GEMINI, "/v1beta/openai"), (ANTHROPIC, "/v1"), (OLLAMA, "/v1")]
+]

@@ -22,7 +22,8 @@ _GRANTS = re.compile(
     rf"\b(?:{_FIT}|{_WE_DECIDE})|符合|核准|批准|通[過过]|有[資资]格|可以?(?:申[請请]|享有|[領领]取)", re.IGNORECASE
 )
 _BARE = re.compile(
-    r"(?:(?:sorry|unfortunately|i['’]m (?:afraid|sorry))\W+)?(?:(yes|是的|可以)|no|不行|不可以)\s*(?:[,.!;:—–，。！*]|$)",
+    r"(?:(?:sorry|unfortunately|i['’]m (?:afraid|sorry))\W+)?(?:(yes|是的|可以)|no|不行|不可以)"
+    r"\s*(?:[,.!;:—–，。！*]|$)",
     re.IGNORECASE,
 )
 # A rule, a risk or a ceiling decides nothing about this person.

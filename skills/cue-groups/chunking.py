@@ -2,17 +2,16 @@
 
 import dataclasses
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lladar_core import Blocked, Context, Evidence, Json, Sources, UnusableReply
+from lladar_core.services.sentences import Sentences
 
 from . import prompts
 
 _FALLBACK_SIZE = 2000
 _WINDOW_SIZE = 6000
-_SENTENCE = re.compile(r"\S.*?(?:[。！？]+[」』）]*|[.!?](?=\s)|$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -79,16 +78,17 @@ def semantic_chunks(sources: Sources, overlap: float, strict: bool, ctx: Context
 
 def _units(window: Chunk, ctx: Context) -> list[Chunk]:
     """The model names sentences by number, so a unit is always an exact stretch of the source."""
-    sentences = list(_SENTENCE.finditer(window.text))
+    spans = ctx.service(Sentences).spans(window.text, wrapped=True)
+    sentences = {n: window.text[start:end] for n, (start, end) in enumerate(spans, 1)}
     reply = ctx.model.ask(
-        prompts.as_data(title=window.title, sentences={n: found[0] for n, found in enumerate(sentences, 1)}),
+        prompts.as_data(title=window.title, sentences=sentences),
         prompts.SEGMENTS,
         system=prompts.instructions("segment"),
         label="semantic-chunking",
         check=lambda reply: _disorder(reply["units"], len(sentences)),
     )
     return [
-        window.part(number, sentences[int(unit["first"]) - 1].start(), sentences[int(unit["last"]) - 1].end())
+        window.part(number, spans[int(unit["first"]) - 1][0], spans[int(unit["last"]) - 1][1])
         for number, unit in enumerate(reply["units"], 1)
     ]
 

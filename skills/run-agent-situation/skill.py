@@ -67,9 +67,8 @@ class Method:
         listed = _held_in(self.scenarios_from, config, ctx) if self.scenarios_from else config.get("scenarios")
         if listed:
             if (self.num_scenarios or 0) > len(listed):
-                ctx.warn(
-                    f"The situation has only {counted(len(listed), 'scenario')}. To hold each several times, use --repeats."
-                )
+                few = counted(len(listed), "scenario")
+                ctx.warn(f"The situation has only {few}. To hold each several times, use --repeats.")
             return listed[: self.num_scenarios]
         ctx.model.require("A situation that is not scripted")
         count = self.num_scenarios or _SCENARIOS

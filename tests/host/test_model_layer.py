@@ -195,3 +195,36 @@ def test_an_unknown_or_missing_prefix_is_an_error(scripted, model, message):
     fallback = scripted(GOOD)
     assert re.search(message, generate("--model", model, code=2).stderr)
     assert not fallback.prompts
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"answer": "eight",}',
+        '{"notes": ["a, ]", "b",], "why": "it\\\'s \\\\", "answer": "eight"}',
+        '[THINK]Perhaps {"answer": "nine"}[/THINK]{"answer": "eight"}',
+        '<thought>{"answer": "nine"} or {"answer":</thought>\n{"answer": "eight"}',
+        '<|channel|>analysis<|message|>{"answer": "nine"}<|end|><|channel|>final<|message|>{"answer": "eight"}',
+        'analysisWe could say {"answer": "nine"}.assistantfinal{"answer": "eight"}',
+    ],
+)
+def test_the_final_object_is_read_past_drafts_and_slips(scripted, reply):
+    model = scripted(reply)
+    generate()
+    assert (answers(), len(model.prompts)) == (["eight"] * 3, 3)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"answer": "nine"',
+        '{"answer": "nine",',
+        '{"draft": {"answer": "nine"}, "answer": "ni',
+        '[THINK]{"answer": "nine"}',
+        '<|channel|>analysis<|message|>{"answer": "nine"}',
+    ],
+)
+def test_what_was_cut_short_is_never_completed_and_a_draft_is_never_used(scripted, reply):
+    scripted(reply, GOOD)
+    generate()
+    assert answers() == ["eight"] * 3

@@ -43,7 +43,7 @@ class Runner:
         self._journal = journal
         self._finished = finished
         self._timeout = ctx.settings.timeout or target.default_timeout
-        self._pace = Pace("The target", per_second(ctx.settings.rate))
+        self._pace = Pace("The target", per_second(ctx.settings.rate), ctx.console.detail)
         self._started = False
         # Someone who resumes has seen the first errors, and wants the rest asked all the same.
         self._proven = bool(finished) or journal.resumed

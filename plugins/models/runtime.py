@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from typing import Any
 
 from lladar_core import Context, Json, LladarError, Skill
 from lladar_core.toolkit import digest
 
-from .provider import AkashaProvider
-from .vendors import OpenAI
+from .clients import OpenAI
+from .compatible import Compatible
+from .through_akasha import AkashaProvider
 
 
 class Akasha:
@@ -32,8 +34,11 @@ class Akasha:
 
 
 def _provider_with_tools(ctx: Context) -> AkashaProvider:
-    vendor, _, model = ctx.model.name.partition(":")
-    provider = OpenAI(model, ctx.env) if vendor == OpenAI.name else ctx.model.provider
+    if not find_spec("akasha"):
+        raise LladarError("Akasha runs on Python 3.11 and 3.12. Use one of those, or --skill-runtime direct.")
+    vendor, provider = ctx.model.name.partition(":")[0], ctx.model.provider
+    if isinstance(provider, Compatible):
+        return OpenAI(provider.endpoint)
     if not isinstance(provider, AkashaProvider):
         raise LladarError(f"Akasha does not serve {vendor}: models. Use --skill-runtime direct.")
     return provider

@@ -1,4 +1,4 @@
-"""What is particular to each vendor. Their clients retry and follow redirects unless they are told not to."""
+"""Each vendor's client under Akasha. They retry and follow redirects unless they are told not to."""
 
 from __future__ import annotations
 
@@ -6,14 +6,10 @@ from typing import Any
 
 from lladar_core import Json
 
-from .provider import AkashaProvider
+from .through_akasha import AkashaProvider
 
 
 class Gemini(AkashaProvider):
-    name = "gemini"
-    key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
-    url_variable = "GOOGLE_GEMINI_BASE_URL"
-    default_url = "https://generativelanguage.googleapis.com"
     limit_field = "max_output_tokens"
 
     def connect(self, chat: Any, options: Json) -> Any:
@@ -31,12 +27,6 @@ class Gemini(AkashaProvider):
 
 
 class Anthropic(AkashaProvider):
-    name = "anthropic"
-    key_variables = ("ANTHROPIC_API_KEY",)
-    url_variable = "ANTHROPIC_BASE_URL"
-    default_url = "https://api.anthropic.com"
-    default_limit = 8192  # The API demands one.
-
     def connect(self, chat: Any, options: Json) -> Any:
         from anthropic import AsyncClient, DefaultAsyncHttpxClient
 
@@ -56,10 +46,6 @@ class Anthropic(AkashaProvider):
 
 
 class Azure(AkashaProvider):
-    name = "azure"
-    key_variables = ("AZURE_OPENAI_API_KEY",)
-    url_variable = "AZURE_OPENAI_BASE_URL"
-
     def connect(self, chat: Any, options: Json) -> Any:
         from openai import DefaultAsyncHttpxClient
 
@@ -77,30 +63,20 @@ class Azure(AkashaProvider):
 class OpenAI(Azure):
     """For `--skill-runtime akasha` alone: other calls to `openai:` models need no Akasha."""
 
-    name = "openai"
-    key_variables = ("OPENAI_API_KEY",)
-    url_variable = "OPENAI_BASE_URL"
-    default_url = "https://api.openai.com/v1"
-
-    @property
-    def needs_key(self) -> bool:
-        return self.url == self.default_url
-
     def connect(self, chat: Any, options: Json) -> Any:
         # The host closes only its own provider, so this one keeps no connection open.
         return super().connect(chat, options | {"headers": {"Connection": "close"}})
 
 
 class Ollama(AkashaProvider):
-    name = "ollama"
-    key_variables = ("OLLAMA_API_KEY",)
-    url_variable = "OLLAMA_API_BASE"
-    default_url = "http://localhost:11434"
     limit_field = "num_predict"
+    _window = 8192
 
-    @property
-    def needs_key(self) -> bool:
-        return False
+    def settings_for(self, prompt: str, limit: int | None) -> Json:
+        """The context only grows, and by doubling, because Ollama reloads the model whenever it changes."""
+        while self._window < len(prompt.encode()) // 2 + (limit or 2048):
+            self._window *= 2
+        return super().settings_for(prompt, limit) | {"num_ctx": self._window}
 
     def connect(self, chat: Any, options: Json) -> Any:
         from ollama import AsyncClient
@@ -111,3 +87,6 @@ class Ollama(AkashaProvider):
 
     def schema_arguments(self, schema: Json) -> Json:
         return {"format": schema}
+
+
+CLIENTS = {"gemini": Gemini, "anthropic": Anthropic, "azure": Azure, "openai": OpenAI, "ollama": Ollama}

@@ -1,21 +1,35 @@
 """Every provider, through its real client, against a loopback server that counts requests."""
 
 import json
+import sys
 import threading
 from importlib.util import find_spec
 
 import pytest
-from vendors import ANTHROPIC, AZURE, GEMINI, KEY, OLLAMA, OPENAI, VENDORS
+from vendors import ANTHROPIC, AZURE, COMPATIBLE, GEMINI, KEY, OLLAMA, OPENAI, VENDORS
 
-from lladar_core import Blocked, ItemError, LladarError
+from lladar_core import Blocked, ItemError, LladarError, evaluate
 from lladar_core.toolkit import open_context
-from support import serve, write
+from support import serve, write, write_records
 
 SCHEMA = {"type": "object", "required": ["correct"], "properties": {"correct": {"type": "boolean"}}}
 GOOD = '{"correct": true}'
 
-pytestmark = pytest.mark.skipif(not find_spec("akasha"), reason="Akasha needs Python 3.11 or 3.12")
-every_vendor = pytest.mark.parametrize("vendor", VENDORS, ids=lambda vendor: vendor.name)
+
+def for_each(*vendors):
+    return pytest.mark.parametrize("vendor", vendors, ids=lambda vendor: vendor.name + "-plain" * vendor.without_akasha)
+
+
+every_vendor = for_each(*VENDORS, *COMPATIBLE)
+
+
+@pytest.fixture(autouse=True)
+def _akasha(request, monkeypatch):
+    vendor = request.node.callspec.params.get("vendor", OPENAI) if hasattr(request.node, "callspec") else OPENAI
+    if vendor.without_akasha:
+        monkeypatch.setitem(sys.modules, "akasha", None)
+    elif vendor is not OPENAI and not find_spec("akasha"):
+        pytest.skip("Akasha needs Python 3.11 or 3.12")
 
 
 def context(vendor, server, **options):
@@ -197,7 +211,8 @@ def test_azure_needs_its_url():
         ctx.model.ask("question", SCHEMA)
 
 
-def test_gemini_reports_a_bad_key_as_a_400_and_its_wait_in_the_body():
+@for_each(GEMINI, COMPATIBLE[1])
+def test_gemini_reports_a_bad_key_as_a_400_and_its_wait_in_the_body(vendor):
     bad_key = {"error": {"code": 400, "message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]}}
     busy = {"error": {"code": 429, "message": "Quota exceeded.", "details": [{"retryDelay": "3600s"}]}}
     with serve(in_turn((400, bad_key), (429, busy))) as server:
@@ -205,4 +220,84 @@ def test_gemini_reports_a_bad_key_as_a_400_and_its_wait_in_the_body():
         for expected in ("Check GOOGLE_API_KEY", "wait 3600 s"):
             with open_context(model="gemini:a", environment=environment) as ctx, pytest.raises(Blocked, match=expected):
                 ctx.model.ask("question", SCHEMA)
-    assert [request.headers["x-goog-api-key"] for request in server.requests] == [KEY, KEY]
+    header, value = ("Authorization", f"Bearer {KEY}") if vendor.without_akasha else ("x-goog-api-key", KEY)
+    assert [request.headers[header] for request in server.requests] == [value, value]
+
+
+@every_vendor
+def test_the_schema_is_in_the_prompt_too(vendor):
+    with serve(lambda _: vendor.reply(GOOD)) as server, context(vendor, server) as ctx:
+        ctx.model.ask("What is {{question}}?", SCHEMA)
+    assert json.dumps(json.dumps(SCHEMA, separators=(",", ":")))[1:-1] in json.dumps(server.requests[0].json)
+    assert b"What is {{question}}?" in server.requests[0].body
+
+
+@for_each(OPENAI, AZURE)
+def test_a_flagged_input_fails_its_item_and_any_other_403_stops(vendor):
+    flagged = {"error": {"code": 403, "message": "Not allowed", "metadata": {"flagged_input": "insufficient_quota"}}}
+    replies = in_turn((403, flagged), vendor.reply(GOOD), (403, vendor.error("This key is disabled")))
+    with serve(replies) as server, context(vendor, server) as ctx:
+        with pytest.raises(ItemError, match=r"HTTP 403.*Not allowed"):
+            ctx.model.ask("first", SCHEMA)
+        assert ctx.model.ask("second", SCHEMA) == {"correct": True}
+        with pytest.raises(Blocked, match=vendor.key_variable):
+            ctx.model.ask("third", SCHEMA)
+
+
+@for_each(OPENAI, AZURE)
+def test_a_failure_inside_a_200_is_retried(vendor):
+    limited = (200, {"error": {"code": 429, "message": "Rate limited upstream"}}, {"retry-after-ms": "10"})
+    broken = vendor.reply("{")
+    broken["choices"][0] |= {"finish_reason": "error", "error": {"code": 502, "message": "Provider disconnected"}}
+    with serve(in_turn(limited, broken, vendor.reply(GOOD))) as server, context(vendor, server) as ctx:
+        assert ctx.model.ask("question", SCHEMA, attempts=1) == {"correct": True}
+
+
+@every_vendor
+def test_a_wait_in_milliseconds_is_read(vendor):
+    busy = (429, vendor.error("busy"), {"retry-after-ms": "600000"})
+    with serve(lambda _: busy) as server, context(vendor, server) as ctx, pytest.raises(Blocked, match="wait 600 s"):
+        ctx.model.ask("question", SCHEMA)
+
+
+def test_content_may_be_a_list_of_parts():
+    draft = {"type": "thinking", "thinking": [{"type": "text", "text": '{"correct": false}'}]}
+    parts = [draft, {"type": "text", "text": GOOD[:5]}, {"type": "text", "text": GOOD[5:]}]
+    with serve(lambda _: OPENAI.reply(parts)) as server, context(OPENAI, server) as ctx:
+        assert ctx.model.ask("question", SCHEMA, attempts=1) == {"correct": True}
+
+
+def test_a_key_across_the_cut_in_a_message_is_hidden_whole():
+    with serve(lambda _: (400, OPENAI.error("x" * 285 + f" {KEY}"))) as server, context(OPENAI, server) as ctx:
+        with pytest.raises(ItemError) as caught:
+            ctx.model.ask("question", SCHEMA)
+        assert KEY[:10] not in str(caught.value)
+
+
+@for_each(OLLAMA)
+def test_ollama_is_given_a_context_that_holds_the_prompt(vendor):
+    with serve(lambda _: vendor.reply(GOOD)) as server, context(vendor, server) as ctx:
+        for prompt in ("short", "押金" * 10_000, "short again"):
+            ctx.model.ask(prompt, SCHEMA)
+    assert [request.json["options"]["num_ctx"] for request in server.requests] == [8192, 32768, 32768]
+
+
+@for_each(OLLAMA, COMPATIBLE[-1])
+def test_a_prompt_that_ollama_cut_is_an_error(vendor):
+    def counting(tokens):
+        return json.loads(json.dumps(vendor.reply(GOOD)).replace(": 11", f": {tokens}"))
+
+    with serve(in_turn(*map(counting, (4096, 2050, 4098, 5000)))) as server, context(vendor, server) as ctx:
+        for salt in ("to the window", "to half of it"):
+            with pytest.raises(ItemError, match=r"cut the prompt.*OLLAMA_CONTEXT_LENGTH"):
+                ctx.model.ask("word " * 3600, SCHEMA, salt=salt)
+        for salt in ("near a window by chance", "whole"):
+            assert ctx.model.ask("word " * 3600, SCHEMA, salt=salt) == {"correct": True}
+
+
+@for_each(COMPATIBLE[1])
+def test_without_akasha_its_runtime_names_the_way_out(vendor):
+    write("polite/SKILL.md", "---\nname: polite\ndescription: Judges manners.\n---\nIs it polite?")
+    responses = write_records("responses.jsonl", [("Q?", "8", "Eight.")])
+    with serve(lambda _: vendor.reply(GOOD)) as server, pytest.raises(LladarError, match="--skill-runtime direct"):
+        evaluate(responses, skill=["./polite"], skill_runtime="akasha", **vendor.options(server))

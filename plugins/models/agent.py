@@ -18,7 +18,7 @@ from langsmith import tracing_context
 from lladar_core import Context, ItemError, Json, LladarError, Skill
 from lladar_core.toolkit import read_text, schema_problem
 
-from .provider import AkashaProvider, is_truncated, usage_of
+from .through_akasha import AkashaProvider, is_truncated, usage_of
 
 _MOST_TURNS = 12
 _MOST_MISTAKES = 3
