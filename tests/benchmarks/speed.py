@@ -1,6 +1,6 @@
 """Measures what the harness costs, beside a bare aiohttp loop and any other tools that are installed.
 
-    python tests/benchmarks/speed.py [startup latency throughput scale generation] [--peers DIR --installed DIR]
+    python tests/benchmarks/speed.py [startup latency throughput scale sources generation] [--peers DIR --installed DIR]
 
 `--peers` is a folder with `echo_agent.py` and `peers.py`, which run other tools on the same questions.
 """
@@ -21,6 +21,7 @@ from pathlib import Path
 
 LLADAR = str(Path(sys.executable).with_name("lladar"))
 CONCURRENCY = 64
+QUIET = ["--model", "none", "--force", "--no-verbose"]
 # An installed program has its bytecode cached.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 BARE_LOOP = """
@@ -96,16 +97,15 @@ def agent(latency, peers):
             process.kill()
 
 
-def run_and_judge(size, url, *more):
+def run_and_judge(size, url):
     """Writes the questions, and returns the commands."""
     with Path("d.jsonl").open("w") as dataset:
         for a in range(size):
             record = {"question": f"What is {a} plus {a * 37 % 101}?", "expected_answer": str(a + a * 37 % 101)}
             print(json.dumps(record), file=dataset)
-    quiet = ["--model", "none", "--force", "--no-verbose"]
     run = ["run-agent", "d.jsonl", "--target", f"openai:{url}/v1", "--repeats", 1, "--concurrency", CONCURRENCY]
-    commands = [run, ["eval", "responses.jsonl", "--fail-under", 1], *more]
-    return [[LLADAR, *command, *quiet] for command in commands]
+    commands = [run, ["eval", "responses.jsonl", "--fail-under", 1]]
+    return [[LLADAR, *command, *QUIET] for command in commands]
 
 
 def show(name, cost, note=""):
@@ -124,9 +124,12 @@ def startup(arguments):
 def latency(arguments):
     """1,000 questions, a 100 ms agent"""
     with agent(0.1, arguments.peers) as url:
-        ours, bare = medians(run_and_judge(1000, url), [[sys.executable, "-c", BARE_LOOP, url]])
-        show("lladar", ours)
-        show("bare loop", bare, f"lladar takes {ours.wall / bare.wall:.2f}x the time")
+        apart = run_and_judge(1000, url)
+        together = [[LLADAR, "check", "--dataset", *apart[0][2:], "--fail-under", 1]]
+        ours, check, bare = medians(apart, together, [[sys.executable, "-c", BARE_LOOP, url]])
+        show("bare loop", bare)
+        show("run-agent and eval", ours, f"{ours.wall / bare.wall:.2f}x the time")
+        show("check, with reports", check, f"{check.wall / bare.wall:.2f}x the time")
         for peer in ("aiohttp", "deepeval", "promptfoo", "inspect") if arguments.installed else ():
             command = [sys.executable, arguments.peers / "peers.py", peer, "1000", str(CONCURRENCY), url]
             result = json.loads(subprocess.check_output([*command, "--installed", arguments.installed]))
@@ -142,12 +145,57 @@ def throughput(arguments):
         show("bare loop", bare, f"lladar takes {ours.cpu / bare.cpu:.2f}x the CPU")
 
 
+RECORDED_RUN = """
+import random, sys
+import lladar_core as lladar
+cases, repeats, passages = map(int, sys.argv[1:])
+rng = random.Random(0)
+words = ["".join(rng.choices("aeioubcdfglmnprstv", k=7)) for _ in range(5000)]
+def fact(n): return f"The yearly fee for a class {n} parking permit in the old town is ${n % 900 + 10}."
+def filler(): return " ".join(" ".join(rng.choices(words, k=10)).title() + "." for _ in range(11))
+corpus = [f"{fact(n)} {filler()}" for n in range(passages)]
+class Questions:
+    @lladar.hookimpl
+    def lladar_generate(self):
+        for n in range(cases):
+            quote = fact(k := n % (passages or cases))
+            evidence = lladar.Evidence(f"permits/{k // 100}.md", ("Permits", "Fees"), k, k + len(quote), quote)
+            question = f"What is the yearly fee for a class {k} parking permit in the old town? ({n})"
+            yield lladar.Group([lladar.Case(question, f"${k % 900 + 10}", evidence=(evidence,))])
+class Agent(lladar.Target):
+    async def send(self, session, message):
+        k = int(message.split()[8])
+        found = [k, *rng.sample(range(passages), 4)] if passages else []
+        sources = tuple(lladar.Retrieved(corpus[n], str(n), score=rng.random()) for n in found) or None
+        fee = k % 900 + 10 + (rng.random() < 0.1)
+        return lladar.Reply(f"A class {k} parking permit costs ${fee} a year in the old town.", sources=sources)
+options = {"model": "none", "force": True, "verbose": False}
+lladar.create_test_dataset(output="d.jsonl", skill=Questions(), **options)
+lladar.run_agent("d.jsonl", "responses.jsonl", answer=Agent(), repeats=repeats, **options)
+"""
+
+
+def after_the_run(cases, repeats, passages=0):
+    """What each later command costs, for cases with evidence and an agent that is wrong one time in ten."""
+    costs = {"generate and run": cost_of([sys.executable, "-c", RECORDED_RUN, cases, repeats, passages])}
+    costs["eval"] = cost_of([LLADAR, "eval", "responses.jsonl", *QUIET])
+    costs["compare"] = cost_of([LLADAR, "compare", "evaluation.json", "evaluation.json"])
+    for name in ("report.md", "report.html", "report.xml", "report.csv"):
+        costs[name] = cost_of([LLADAR, "report", "evaluation.json", "--output", name, *QUIET])
+    return costs
+
+
 def scale(arguments):
-    """10,000 and 100,000 questions, with the report"""
-    with agent(0, arguments.peers) as url:
-        small, large = (cost_of(*run_and_judge(n, url, ["report", "evaluation.json"])) for n in (10_000, 100_000))
-    show("10,000", small)
-    show("100,000", large, f"{large.wall / small.wall:.1f}x the time")
+    """100,000 cases with evidence and three trials, against 10,000"""
+    small, large = (after_the_run(cases, 3) for cases in (10_000, 100_000))
+    for name, cost in large.items():
+        show(name, cost, f"{cost.wall / small[name].wall:.1f}x the time")
+
+
+def sources(arguments):
+    """10,000 trials with five 1 KB sources each, from 2,000 passages"""
+    for name, cost in after_the_run(10_000, 1, 2000).items():
+        show(name, cost, f"{Path(name).stat().st_size / 2**20:.0f} MiB written" if Path(name).exists() else "")
 
 
 def generation(arguments):
@@ -172,7 +220,7 @@ def generation(arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (startup, latency, throughput, scale, generation)}
+    parts = {part.__name__: part for part in (startup, latency, throughput, scale, sources, generation)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--peers", type=lambda text: Path(text).resolve())
