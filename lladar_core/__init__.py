@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from .cli.commands import Command
     from .context import Context
     from .discovery.catalog import Skill
+    from .discovery.rows import read_rows
     from .errors import Blocked, GateFailed, ItemError, LladarError, NeedsChoice, TransientError, UnusableReply
     from .files.evaluations import Evaluation
-    from .files.reading import read_rows
     from .hookspecs import hookimpl
     from .model import (
         Analysis,
@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 
 # Cheapest first: a name comes from the first of these that has it.
 _MODULES = (
-    *("errors", "model", "hookspecs", "protocols", "runtime.secrets", "runtime.console", "files.reading"),
+    *("errors", "model", "hookspecs", "protocols", "runtime.secrets", "runtime.console", "discovery.rows"),
     *("runtime.llm.provider", "workflows.evaluate.intervals", "files.evaluations", "context", "cli.commands", "api"),
 )
 

@@ -20,7 +20,7 @@ from .discovery.importing import import_from
 from .errors import Blocked, GateFailed, LladarError
 from .files.artifacts import json_lines, publish
 from .files.evaluations import read_evaluation
-from .files.reading import StrPath, read_rows, read_text
+from .files.reading import StrPath, read_json_lines, read_text
 from .model import Json
 from .services.comparisons import Comparer, Limits
 from .workflows.evaluate.gates import Gate
@@ -116,7 +116,7 @@ def run_skill(
         publish({path: json_lines(dict(zip(fields, record, strict=False)) for record in records)})
         if workflow == "run":
             api.run_agent(path, folder / "responses.jsonl", answer=answer, **options)
-            return [row.fields for row in read_rows(folder / "responses.jsonl.trials.jsonl")]
+            return [row.fields for row in read_json_lines(folder / "responses.jsonl.trials.jsonl")]
         if workflow == "evaluate":
             return api.evaluate(path, **options)
         if workflow == "report":

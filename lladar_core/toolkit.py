@@ -16,7 +16,7 @@ from .discovery.plugins import KINDS, Plugin
 from .errors import RateLimited
 from .files.artifacts import is_among, json_document, json_lines, protect, publish, sidecar
 from .files.evaluations import read_evaluation
-from .files.reading import read_bytes, read_json, read_text, read_toml
+from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
 from .runtime.children import PIPED, end_process, last_line, last_words

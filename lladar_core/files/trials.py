@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import LladarError
 from ..model import Json, Row, Trial
 from .artifacts import sidecar
-from .reading import read_rows
+from .reading import read_json_lines
 from .schemas import schema_problem
 
 _SAVED_AS = {"answer": "actual_response", "duration": "duration_seconds"}
@@ -59,7 +59,7 @@ def _members(cls: Callable[..., Any]) -> dict[str, type]:
 
 def read_trials(responses: Path) -> Iterator[tuple[Row, Trial]]:
     path = sidecar(responses, "trials.jsonl")
-    for row in read_rows(path) if path.is_file() else ():
+    for row in read_json_lines(path) if path.is_file() else ():
         if problem := schema_problem(row.fields, "trial"):
             raise LladarError(f"{row.where}: not a trial record ({problem}). Restore the file, or delete it.")
         yield row, trial_from(row.fields, row.fields.get("trial_id", "").rpartition(":")[0])

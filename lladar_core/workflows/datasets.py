@@ -10,9 +10,10 @@ from typing import Any
 
 from ..context import Context
 from ..discovery import defaults
+from ..discovery.rows import read_rows
 from ..errors import LladarError
 from ..files.artifacts import sidecar
-from ..files.reading import read_json, read_rows
+from ..files.reading import read_json
 from ..files.schemas import require_version, validate_each
 from ..model import Case, Evidence, Json, Row
 from ..protocols import Format
@@ -31,9 +32,9 @@ def load_format(name: str, ctx: Context) -> Format:
 def open_records(path: Path, ctx: Context) -> tuple[Format, Iterator[Row]]:
     """A file's rows, and the format that claims a field of the first."""
     try:
-        first = next(rows := read_rows(path, _COLUMNS, numerals=True), None)
+        first = next(rows := read_rows(path, _COLUMNS, numerals=True, catalog=ctx.catalog), None)
     except LladarError:  # A log has no expected answers.
-        first = next(rows := read_rows(path, _COLUMNS[:1], numerals=True), None)
+        first = next(rows := read_rows(path, _COLUMNS[:1], numerals=True, catalog=ctx.catalog), None)
     if first is None:
         raise LladarError(f"{path}: there are no records in it. Check that this is the right file.")
     claims = (f.name for f in ctx.catalog.factories("formats") if not first.tabular and first.fields.keys() & f.match)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..context import Context
 from ..errors import LladarError
 from ..files.artifacts import Content, json_document, json_lines, sidecar
-from ..files.reading import read_rows
+from ..files.reading import read_json_lines
 from ..files.runs import RunRecord
 from ..files.schemas import validate_each
 from ..files.trials import read_trials, trial_fields
@@ -75,7 +75,7 @@ def _items(responses: Path, dataset: Path | None, ctx: Context) -> tuple[list[It
         shown[-1].append(item.trial)
 
     path = sidecar(responses, "cases.jsonl")
-    entries = [row.fields for row in read_rows(path)] if path.is_file() else []
+    entries = [row.fields for row in read_json_lines(path)] if path.is_file() else []
     validate_each(entries, "case", f"{path}, line")
     bound = list(bind(cases, entries))
     matched = sum(entry is not None for _, entry in bound)

@@ -16,7 +16,7 @@ from ...discovery import defaults
 from ...errors import Blocked, LladarError
 from ...files.artifacts import Content, json_document, json_lines, protect, publish, sidecar
 from ...files.journal import open_journal, require_same
-from ...files.reading import read_json, read_rows
+from ...files.reading import read_json, read_json_lines
 from ...model import Group, Json, Passage, Skipped, Source, digest
 from ...protocols import Sources
 from ..datasets import SIDECAR_VERSION, bind, load_format, metadata_of
@@ -63,7 +63,7 @@ def generate(ctx: Context) -> Generated:
                 raise LladarError(f"{output} has no {outputs[1].name} to continue from. Start again with --force.")
             record = read_json(outputs[1])
             require_same(record.get("fingerprint", {}), fingerprint, outputs[1])
-            return Generated(output, [row.fields for row in read_rows(output)], record["counts"])
+            return Generated(output, [row.fields for row in read_json_lines(output)], record["counts"])
         ctx.model.journal_to(journal)
         with skill_failures(methods.names):
             results = _collect(methods.hook(sources=sources, ctx=ctx) or (), settings.count, ctx)
