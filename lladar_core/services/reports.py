@@ -3,7 +3,7 @@ from typing import Any, Protocol
 
 from ..files.evaluations import Evaluation
 from ..files.evaluations import Figure as Figure
-from ..model import Json, Metric
+from ..model import Metric
 
 
 class Wording(Protocol):
@@ -33,4 +33,3 @@ class ReportView(Protocol):
 
     def view(self, evaluation: Evaluation, lang: str = "en") -> Any: ...
     def summary(self, evaluation: Evaluation) -> str: ...
-    def comparison_summary(self, comparison: Json) -> str: ...

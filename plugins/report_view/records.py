@@ -1,139 +1,79 @@
 """A case with its answers, as reports show it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lladar_core import Json
+from lladar_core.toolkit import NO_REFERENCE
 
+from .answers import Answer
+from .quotes import Quote
 from .wording import Wording
 
-
-@dataclass(slots=True)
-class Turn:
-    number: int
-    role: str
-    speaker: str
-    text: str
-    cited: bool
-    """Whether the judge named this reply as evidence."""
+# The answers themselves show these.
+_ITEMISED = ("ungrounded", "failed_check", "stale")
 
 
-@dataclass(slots=True)
-class Answer:
-    """What one trial gave, or several that came out exactly alike."""
-
-    trials: list[int]
-    result: str
-    """`right`, `wrong`, `unscored`, `execution_error` or `judge_error`."""
-    verdict: str
-    text: str
-    reason: str
-    unsure: bool
-    values: list[str]
-    """The rubric's values, apart from what `verdict` says."""
-    details: list[str]
-    transcript: list[Turn]
-
-    @property
-    def excerpt(self) -> list[Turn]:
-        """The exchanges that the judge cited, or else the last one."""
-        numbers = {turn.number for turn in self.transcript if turn.cited} or {t.number for t in self.transcript[-1:]}
-        return [turn for turn in self.transcript if turn.number in numbers]
-
-
-@dataclass(slots=True)
-class Source:
-    place: str
-    quote: str
+def standing_of(case: Json, findings: Sequence[Json]) -> str:
+    """The outcome; or `stale`; or `flagged` for a case that has a finding and no worse outcome."""
+    if case.get("stale"):
+        return "stale"
+    return "flagged" if findings and case["outcome"] in ("right", "unscored") else str(case["outcome"])
 
 
 @dataclass(slots=True)
 class Record:
     index: int
     outcome: str
+    standing: str
     question: str
     expected: str
+    """Every answer that is accepted."""
     right: int
     judged: int
     facets: dict[str, str]
-    sources: list[Source]
+    quotes: list[Quote]
     answers: list[Answer]
     findings: list[str]
-    """What graders found in this record, other than that it is wrong or unstable."""
+    """What graders found in this record, other than what its answers show."""
     flagged_trials: set[int]
-
-    @property
-    def standing(self) -> str:
-        """The outcome, or `flagged` for a record that has a finding and no worse outcome."""
-        return "flagged" if self.findings and self.outcome in ("right", "unscored") else self.outcome
 
     @property
     def telling(self) -> Answer:
         """The answer to show where there is room for only one."""
 
         def rank(answer: Answer) -> tuple[bool, ...]:
-            unflagged = self.flagged_trials.isdisjoint(answer.trials)
-            return answer.result != "wrong", unflagged, answer.result.endswith("error")
+            result, unflagged = answer.result, self.flagged_trials.isdisjoint(answer.trials)
+            faultless = not (answer.claims or answer.failed_checks)
+            return result != "wrong", unflagged, faultless, result.endswith("error"), not answer.item.get("unsure")
 
-        return min(self.answers, key=rank)
+        return min(self.answers, key=rank) if len(self.answers) > 1 else self.answers[0]
 
 
-def record_of(case: Json, items: Sequence[Json], findings: Sequence[Json], say: Wording) -> Record:
-    answers: dict[str, Answer] = {}
+def record_of(
+    case: Json, items: Sequence[Json], findings: Sequence[Json], passages: Sequence[Json], say: Wording
+) -> Record:
+    answers: list[Answer] = []
+    by_text: dict[str | None, list[tuple[Json, Answer]]] = {}
     for item in items:
-        likeness = repr(item | {"trial": 0}) if len(items) > 1 else ""
-        if likeness not in answers:
-            answers[likeness] = _answer(item, say)
-        answers[likeness].trials.append(item["trial"])
+        likeness, rivals = item | {"trial": 0, "usage": None}, by_text.setdefault(item["actual_response"], [])
+        answer = next((answer for other, answer in rivals if other == likeness), None)
+        if answer is None:
+            answers.append(answer := Answer(item, passages, say))
+            rivals.append((likeness, answer))
+        answer.trials.append(item["trial"])
+    question, expected = items[0]["question"], items[0]["expected_answer"]
     return Record(
         index=case["record_index"],
         outcome=case["outcome"],
-        question=items[0]["question"],
-        expected=items[0]["expected_answer"],
+        standing=standing_of(case, findings),
+        question=question,
+        expected="" if expected == NO_REFERENCE else say("or").join([expected, *case.get("also_accepted", ())]),
         right=case["right"],
         judged=case["judged"],
         facets=case.get("facets", {}),
-        sources=[Source(" › ".join([e["file"], *e["heading"]]), e["quote"]) for e in case.get("evidence", ())],
-        answers=list(answers.values()),
-        findings=[say.translated(finding["summary"]) for finding in findings],
+        quotes=[Quote(evidence, question, expected) for evidence in case.get("evidence", ())],
+        answers=answers,
+        findings=[say.translated(finding["summary"]) for finding in findings if finding["kind"] not in _ITEMISED],
         flagged_trials={finding["trial"] for finding in findings if "trial" in finding},
     )
-
-
-def _answer(item: Json, say: Wording) -> Answer:
-    values, result = dict(item["values"]), item["status"]
-    if result == "evaluated":
-        scored = isinstance(values.get("correct"), bool)
-        result = ("right" if values.pop("correct") else "wrong") if scored else "unscored"
-    refused = isinstance(values.get("refused"), bool) and values.pop("refused")
-    marks = {result: True, "refused": refused, "unsure": item.get("unsure")}
-    response = item["actual_response"]
-    details = item.get("details", {}) | {"stop_reason": item.get("stop_reason")}
-    return Answer(
-        trials=[],
-        result=result,
-        verdict=say.listed(say(mark) for mark, holds in marks.items() if holds),
-        text=say("no_answer") if response is None else response if response.strip() else say("empty_answer"),
-        reason=say.translated(item["reason"]),
-        unsure=item.get("unsure", False),
-        values=[_named(name, value, say) for name, value in values.items()],
-        details=[_named(name, value, say) for name, value in details.items() if value not in (None, "", [], {})],
-        transcript=_transcript(item.get("messages", ()), details.get("evidence_turn_ids") or (), say),
-    )
-
-
-def _named(name: str, value: object, say: Wording) -> str:
-    parts = value if isinstance(value, list) else [value]
-    texts = (json.dumps(p, ensure_ascii=False) if isinstance(p, dict | list) else say.value(p) for p in parts)
-    return say("named", name=say.term(name), value=say.listed(texts))
-
-
-def _transcript(messages: Sequence[Json], evidence: Sequence[str], say: Wording) -> list[Turn]:
-    turns, number = [], 0
-    for message in messages:
-        role = message["role"]
-        number += role == "user"
-        speaker, cited = say(role, number=number), role != "user" and f"turn-{number}" in evidence
-        turns.append(Turn(number, role, say("cited", speaker=speaker) if cited else speaker, message["content"], cited))
-    return turns

@@ -1,4 +1,4 @@
-from lladar_core import Evaluation, Json
+from lladar_core import Evaluation
 from lladar_core.services.reports import Wording as AnyWording
 
 from . import console
@@ -12,10 +12,14 @@ class Views:
     def view(self, evaluation: Evaluation, lang: str = "en") -> object:
         from .view import View
 
-        return View(evaluation, Wording(lang, evaluation["translations"].get(lang, {})))
+        return View(dict(evaluation), Wording(lang, evaluation["translations"].get(lang, {}), _ids(evaluation)))
 
     def summary(self, evaluation: Evaluation) -> str:
-        return console.of_evaluation(evaluation, Wording("en", fixed=True))
+        return console.summary(evaluation, Wording("en", fixed=True))
 
-    def comparison_summary(self, comparison: Json) -> str:
-        return console.of_comparison(comparison)
+
+def _ids(evaluation: Evaluation) -> set[str]:
+    """The graders' own names for things, as opposed to a user's, such as a tool's, which must stay as they are."""
+    names = {label for dimension in evaluation["plan"]["dimensions"] for label in dimension.get("labels", ())}
+    names |= {name for texts in evaluation["translations"].values() for name in texts if name.isidentifier()}
+    return names | {entry["dimension"] for entry in evaluation["answer_sets"]}

@@ -9,6 +9,7 @@ from lladar_core import Json
 
 from .wording import NOTHING, Wording
 
+_SECTIONS_SHOWN = 5
 # These have a place of their own, beside the headline.
 _HEADLINE_METRICS = ("accuracy", "coverage", "unsure_rate", "refusal_rate")
 _HEADLINE_DIMENSIONS = ("correct", "refused")
@@ -28,6 +29,9 @@ class Cell:
     """The length of its bar, from -1 to 1."""
     low: float | None = None
     high: float | None = None
+    cases: tuple[str, str] | None = None
+    """What its cases have in common, such as `("facet:document", "a.md")` or `("record", "12")`."""
+    tone: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +40,6 @@ class Grid:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
-    facet: str | None = None
-    """The facet whose values the first column holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Figure:
     cell: Cell
     basis: str = ""
     description: str = ""
+    coverage: str = ""
 
 
 def cell_of(value: object, say: Wording) -> Cell:
@@ -60,32 +63,39 @@ def figure_of(name: str, metric: Json, say: Wording, description: str = "") -> F
     return Figure(say.term(name), cell_of(metric, say), say.counted(metric), description)
 
 
-def _graders_metrics(evaluation: Json) -> list[str]:
-    return [name for name in evaluation["metrics"] if name not in _HEADLINE_METRICS]
+def measures(evaluation: Json, say: Wording) -> Iterator[tuple[bool, Figure]]:
+    """What the graders measured, each with whether it belongs beside the accuracy."""
+    has_accuracy = evaluation["metrics"]["accuracy"]["value"] is not None
+    for name, metric in evaluation["metrics"].items():
+        if name not in _HEADLINE_METRICS:
+            yield has_accuracy and name not in _CUE_METRICS, figure_of(name, metric, say)
+    for dimension in evaluation["plan"]["dimensions"]:
+        figures = evaluation["aggregates"].get(dimension["name"], {"count": 0})
+        in_headline = dimension["name"] in _HEADLINE_DIMENSIONS and "rate" in figures
+        if not in_headline and (figure := _dimension(dimension, figures, say)):
+            yield has_accuracy and bool(dimension.get("better")), replace(figure, coverage=_coverage(figures, say))
 
 
-def beside_accuracy(evaluation: Json) -> list[str]:
-    """The names of the graders' metrics that stand next to the headline."""
-    has_headline = evaluation["metrics"]["accuracy"]["value"] is not None
-    return [name for name in _graders_metrics(evaluation) if has_headline and name not in _CUE_METRICS]
+def _dimension(dimension: Json, figures: Json, say: Wording) -> Figure | None:
+    name, description = dimension["name"], say.translated(dimension.get("description", ""))
+    if not figures["count"]:
+        was_due = figures.get("coverage", {}).get("denominator")
+        return Figure(say.term(name), Cell(say("not_measured")), "", description) if was_due else None
+    if "rate" in figures:
+        return figure_of(name, figures["rate"], say, description)
+    if "mean" not in figures:
+        return None
+    detail = say("spread", **{key: say.value(figures[key]) for key in ("median", "minimum", "maximum")})
+    estimate = figures.get("estimate")
+    if estimate and (dimension.get("minimum"), dimension.get("maximum")) == (0, 1):
+        return Figure(say.term(name), cell_of(estimate, say), "", description)
+    mean = Cell(say.value(figures["mean"]), detail, numeric=True)
+    return Figure(say("mean_of", name=say.term(name)), mean, say("trials", count=figures["count"]), description)
 
 
-def measures(evaluation: Json, say: Wording) -> Iterator[Figure]:
-    """What else the graders measured: their other metrics, then the rubric's dimensions."""
-    for name in _graders_metrics(evaluation):
-        if name not in beside_accuracy(evaluation):
-            yield figure_of(name, evaluation["metrics"][name], say)
-    descriptions = {d["name"]: say.translated(d.get("description", "")) for d in evaluation["plan"]["dimensions"]}
-    for name, figures in evaluation["aggregates"].items():
-        count, description = figures["count"], descriptions.get(name, "")
-        if not count or (name in _HEADLINE_DIMENSIONS and "rate" in figures):
-            continue
-        if "rate" in figures:
-            yield figure_of(name, figures["rate"], say, description)
-        elif "mean" in figures:
-            spread = {key: say.value(figures[key]) for key in ("median", "minimum", "maximum")}
-            mean = Cell(say.value(figures["mean"]), say("spread", **spread), numeric=True)
-            yield Figure(say("mean_of", name=say.term(name)), mean, say("trials", count=count), description)
+def _coverage(figures: Json, say: Wording) -> str:
+    counted = say.counted(figures["coverage"]) if "coverage" in figures else ""
+    return counted and say("own_coverage", counted=counted)
 
 
 def distributions(evaluation: Json, say: Wording) -> Iterator[Grid]:
@@ -98,18 +108,23 @@ def distributions(evaluation: Json, say: Wording) -> Iterator[Grid]:
                 for share in [figures["shares"][label]]
             ]
             columns = [say("label"), say("share"), say("trials_column")]
-            yield Grid(say.term(dimension["name"]), columns, rows, say.translated(dimension.get("description", "")))
+            notes = [say.translated(dimension.get("description", "")), _coverage(figures, say)]
+            yield Grid(say.term(dimension["name"]), columns, rows, " · ".join(filter(None, notes)))
 
 
 def breakdowns(evaluation: Json, say: Wording) -> Iterator[Grid]:
     """By document first. Any other facet with a single value would only repeat the headline."""
     outcomes = ("right", "wrong", "unstable")
+    keys = ("accuracy", *outcomes)
     for facet, entries in sorted(evaluation["breakdowns"].items(), key=lambda pair: pair[0] != "document"):
         if facet == "document" or len(entries) > 1:
             name = say.term(facet)
             columns = [name, say("accuracy_column"), *map(say, outcomes)]
-            rows = [[Cell(e["value"]), *(cell_of(e[key], say) for key in ("accuracy", *outcomes))] for e in entries]
-            yield Grid(say("results_by", name=name.lower()), columns, rows, facet=facet)
+            rows = [
+                [Cell(e["value"], cases=(f"facet:{facet}", e["value"])), *(cell_of(e[k], say) for k in keys)]
+                for e in entries
+            ]
+            yield Grid(say("results_by", name=name.lower()), columns, rows)
 
 
 def grid_of(table: Json, say: Wording) -> Grid:
@@ -134,11 +149,30 @@ def cue_effects(table: Json, say: Wording) -> Grid:
 
 
 def errors(evaluation: Json, say: Wording) -> Grid | None:
-    failed = (item for item in evaluation["items"] if item["status"] != "evaluated")
-    causes = Counter((item["status"], say.translated(item["reason"])) for item in failed)
-    rows = [[Cell(say(status)), Cell(cause), cell_of(count, say)] for (status, cause), count in causes.most_common()]
+    failed = (item for item in evaluation["items"] if item["status"].endswith("error"))
+    rows = [
+        [Cell(say(status)), Cell(say.translated(cause), cases=("error", cause)), cell_of(count, say)]
+        for (status, cause), count in Counter((item["status"], item["reason"]) for item in failed).most_common()
+    ]
     columns = [say("kind"), say("cause"), say("trials_column")]
     return Grid(say("errors"), columns, rows, say("errors_note")) if rows else None
+
+
+def gaps(evaluation: Json, say: Wording) -> Grid | None:
+    """The documents and sections that no question is about."""
+    figures = (evaluation["run"] or {}).get("documents")
+    if not figures or not figures["gaps"]:
+        return None
+
+    def sections(gap: Json) -> Cell:
+        if not gap["questions"]:
+            return Cell(say("whole_document"))
+        more = len(gap["unasked"]) - _SECTIONS_SHOWN
+        return Cell("\n".join(gap["unasked"][:_SECTIONS_SHOWN]), say("and_more", count=more) if more > 0 else "")
+
+    rows = [[Cell(gap["file"]), cell_of(gap["questions"], say), sections(gap)] for gap in figures["gaps"]]
+    columns = [say.term("document"), say("questions_column"), say("unasked")]
+    return Grid(say("gaps"), columns, rows, say("gaps_note", **figures))
 
 
 def stability(evaluation: Json, say: Wording) -> Grid | None:

@@ -1,27 +1,38 @@
 """What a report says, whatever its format. It words the evaluation's figures, and computes no new ones."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from lladar_core import AnswerColumn, AnswerSet, Json
 
-from . import tables
-from .records import Record, record_of
-from .tables import Cell, Figure, Grid
-from .text import encoded, visible
+from . import tables, text
+from .answers import name_of
+from .comparison import Comparison
+from .records import Record, record_of, standing_of
+from .tables import Figure
 from .wording import Wording
 
 _FEW_CASES = 30
+# Findings that explain other results, and are no failure in themselves.
+_EXPLAINING = ("cause", "right_without_evidence")
+_OWN_CONCERN = ("ungrounded", "failed_check", "stale")
+_CONCERNS = ("wrong", "unstable", "failed_check", "ungrounded", "flagged", "stale", "has_unsure")
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One that is about the run as a whole."""
+
     kind: str
     label: str
     subject: str
     summary: str
+    advice: str
+    records: Sequence[int]
+    text: str
+    """The summary, then the advice."""
 
 
 @dataclass(frozen=True)
@@ -34,19 +45,13 @@ class Concern:
     cases: list[Json]
 
 
-@dataclass(frozen=True)
-class Comparison:
-    verdict: str
-    title: str
-    sentences: list[str]
-    accuracies: Grid
-    changes: list[Grid]
-    warnings: list[str]
-
-
 class View:
-    visible = staticmethod(visible)
-    encoded = staticmethod(encoded)
+    MARK = "<!-- lladar:report -->"
+    """By this, a report is never taken for one of the user's documents."""
+    visible = staticmethod(text.visible)
+    shown = staticmethod(text.shown)
+    shortened = staticmethod(text.shortened)
+    joined = staticmethod(text.joined)
 
     def __init__(self, evaluation: Json, say: Wording) -> None:
         self.evaluation, self.say = evaluation, say
@@ -54,15 +59,15 @@ class View:
         self.criteria: str | None = evaluation["evaluation_settings"]["criteria"]
         accuracy = evaluation["metrics"]["accuracy"]
         self.accuracy = None if accuracy["value"] is None else tables.figure_of("accuracy", accuracy, say)
-        self.beside_accuracy = [
-            tables.figure_of(name, evaluation["metrics"][name], say) for name in tables.beside_accuracy(evaluation)
-        ]
-        self.measures = list(tables.measures(evaluation, say))
+        measures = list(tables.measures(evaluation, say))
+        self.beside_accuracy = [figure for beside, figure in measures if beside]
+        self.measures = [figure for beside, figure in measures if not beside]
         self.distributions = list(tables.distributions(evaluation, say))
         self.breakdowns = list(tables.breakdowns(evaluation, say))
         self.cue_effects = [tables.cue_effects(t, say) for t in evaluation["tables"] if t["id"] == "cue_effect"]
         self.tables = [tables.grid_of(table, say) for table in evaluation["tables"] if table["id"] != "cue_effect"]
         self.errors = tables.errors(evaluation, say)
+        self.gaps = tables.gaps(evaluation, say)
         self.stability = tables.stability(evaluation, say)
         self.usage = list(filter(None, [tables.latency(evaluation, say), tables.tokens(evaluation, say)]))
         self.warnings = [say.translated(warning) for warning in dict.fromkeys(evaluation["warnings"])]
@@ -70,32 +75,82 @@ class View:
         self.items: dict[int, list[Json]] = {}
         for item in evaluation["items"]:
             self.items.setdefault(item["record_index"], []).append(item)
-        self.cases: list[Json] = [case for case in evaluation["cases"] if case["record_index"] in self.items]
-        self.findings: list[Finding] = []
-        """Those about the agent as a whole. The others go with their record."""
-        self._flags: dict[int, list[Json]] = {}
+        self._cases = {case["record_index"]: case for case in evaluation["cases"] if case["record_index"] in self.items}
+        self.cases: list[Json] = list(self._cases.values())
+        self.flags: dict[int, list[Json]] = {}
+        """By record: its findings, other than that it is wrong or unstable."""
+        overall = []
         for finding in evaluation["findings"]:
-            kind = finding["kind"]
             if finding.get("record_index") not in self.items:
-                summary = say.translated(finding["summary"])
-                self.findings.append(Finding(kind, say.term(kind), finding.get("dimension", ""), summary))
-            elif kind not in ("wrong", "unstable"):
-                self._flags.setdefault(finding["record_index"], []).append(finding)
-        said = {finding.summary for finding in self.findings}
+                overall.append(self._finding(finding))
+            elif finding["kind"] not in ("wrong", "unstable"):
+                self.flags.setdefault(finding["record_index"], []).append(finding)
+        self.findings = [finding for finding in overall if finding.kind not in _EXPLAINING]
+        self.causes = [finding for finding in overall if finding.kind in _EXPLAINING]
+        self.causes.sort(key=lambda finding: (finding.kind != "cause", -len(finding.records)))
+        said = {finding.summary for finding in overall}
         self.notes = [note for note in dict.fromkeys(map(say.translated, evaluation["notes"])) if note not in said]
+        saved = evaluation.get("comparison")
+        self.comparison = Comparison(saved, say, self.record) if saved else None
+
+    def _finding(self, finding: Json) -> Finding:
+        say, kind = self.say, finding["kind"]
+        subject = str(finding.get("cause") or finding.get("dimension", ""))
+        summary, advice = (say.translated(str(finding.get(name, ""))) for name in ("summary", "advice"))
+        records = finding["records"] if isinstance(finding.get("records"), list) else ()
+        label = say.term(subject if kind == "cause" and subject else kind)
+        known = [index for index in records if type(index) is int and index in self.items]
+        return Finding(kind, label, subject, summary, advice, known, say("space").join(filter(None, [summary, advice])))
+
+    def record(self, index: int) -> Record:
+        passages = self.evaluation.get("passages", ())
+        return record_of(self._cases[index], self.items[index], self.flags.get(index, ()), passages, self.say)
 
     def records(self, cases: Iterable[Json] | None = None) -> Iterator[Record]:
         """Made one at a time, since there may be a great many."""
-        for case in self.cases if cases is None else cases:
-            index = case["record_index"]
-            yield record_of(case, self.items[index], self._flags.get(index, []), self.say)
+        return (self.record(case["record_index"]) for case in (self.cases if cases is None else cases))
+
+    def standing(self, case: Json) -> str:
+        return standing_of(case, self.flags.get(case["record_index"], ()))
+
+    def marks(self, case: Json) -> set[str]:
+        """Its outcome, and whatever else a reader may want to find it by."""
+        index = case["record_index"]
+        marks = {"stale" if case.get("stale") else case["outcome"]}
+        marks.update(f["kind"] if f["kind"] in _OWN_CONCERN else "flagged" for f in self.flags.get(index, ()))
+        for item in self.items[index]:
+            if item.get("unsure"):
+                marks.add("has_unsure")
+            if item["status"].endswith("error"):
+                marks.add("has_error")
+            if "details" in item and item["details"].get("corrected"):
+                marks.add("has_correction")
+        return marks
+
+    @property
+    def numbers(self) -> dict[str, Json]:
+        """Every metric, and every dimension with its coverage, by name, for a program to read."""
+        numbers: dict[str, Json] = dict(self.evaluation["metrics"])
+        for name, figures in self.evaluation["aggregates"].items():
+            shares = {f"{name}.{label}": share for label, share in figures.get("shares", {}).items()}
+            numbers |= {label: {"value": share, "low": None, "high": None} for label, share in shares.items()}
+            if main := figures.get("rate") or figures.get("estimate"):
+                numbers.setdefault(name, main)
+            if "coverage" in figures:
+                numbers[f"{name}.coverage"] = figures["coverage"] | {"low": None, "high": None}
+        return numbers
+
+    @property
+    def passages(self) -> Iterator[tuple[str, str]]:
+        """The name and text of each that the agent retrieved."""
+        return ((name_of(passage), passage.get("text") or "") for passage in self.evaluation.get("passages", ()))
 
     def score(self, record: Record) -> str:
         """How a record did, in a few words."""
         if record.judged > 1:
             wrong = record.judged - record.right
             return self.say("wrong_in" if wrong else "right_in", wrong=wrong, judged=record.judged)
-        return self.say(record.outcome)
+        return self.say(record.outcome if record.judged else record.standing)
 
     def trials(self, numbers: list[int]) -> str:
         return self.say("trial_numbers", count=len(numbers), numbers=self.say.listed(numbers))
@@ -106,34 +161,60 @@ class View:
 
     @property
     def scope(self) -> str:
+        """The agent, how much it was asked, and when."""
         say, summary = self.say, self.summary
-        return say.listed([say("cases", count=summary["records"]), say("trials", count=summary["scheduled_trials"])])
+        size = say.listed([say("cases", count=summary["records"]), say("trials", count=summary["scheduled_trials"])])
+        parts = [
+            self.target,
+            size,
+            self.evaluation.get("created", "")[:10],
+            self.comparison.against if self.comparison else "",
+        ]
+        return " · ".join(filter(None, parts))
 
     @property
     def basis(self) -> str:
         """What the accuracy rests on."""
         scored = self.evaluation["metrics"]["accuracy"]["denominator"] or 0
-        return self.say("basis", count=scored, coverage=self.say.percent(self.summary["coverage"]))
+        own = self.evaluation["aggregates"].get("correct", {}).get("coverage", {}).get("value")
+        return self.say("basis", count=scored, coverage=self.say.percent(own or self.summary["coverage"]))
+
+    @cached_property
+    def outcomes(self) -> dict[str, int]:
+        counts = Counter[str](self.summary["outcomes"])
+        counts["stale"] = sum(bool(case.get("stale")) for case in self.cases)
+        counts["unscored"] -= counts["stale"]
+        return {n: counts[n] for n in ("right", "unstable", "wrong", "unscored", "stale", "error") if counts[n] > 0}
 
     @property
-    def outcomes(self) -> dict[str, int]:
-        counts = self.summary["outcomes"]
-        return {name: counts[name] for name in ("right", "unstable", "wrong", "unscored", "error") if counts.get(name)}
+    def arithmetic(self) -> str:
+        """Why the accuracy is more than the share of right cases."""
+        accuracy, unstable = self.evaluation["metrics"]["accuracy"], self.outcomes.get("unstable")
+        if not (self.accuracy and unstable and accuracy["numerator"] is not None):
+            return ""
+        right = self.outcomes.get("right", 0)
+        part = self.say.value(round(accuracy["numerator"] - right, 2))
+        return self.say("arithmetic", count=unstable, right=right, part=part, whole=accuracy["denominator"])
 
     @property
     def headline(self) -> list[str]:
         tally = self.say.listed(self.say(f"count_{name}", count=count) for name, count in self.outcomes.items())
-        return ([self.say("tally", count=self.summary["records"], tally=tally)] if self.accuracy else []) + self.caveats
+        counted = [self.say("tally", count=self.summary["records"], tally=tally), self.arithmetic]
+        return list(filter(None, counted if self.accuracy else ())) + self.caveats
 
     @property
     def caveats(self) -> list[str]:
         """What the first figure leaves out, or why there is none."""
         say, summary, accuracy = self.say, self.summary, self.evaluation["metrics"]["accuracy"]
         if not summary["evaluated"]:
-            return [say("nothing_judged")]
+            return [say("nothing_judged") if self.errors else say("stale_count", count=summary["records"])]
         sentences = [] if self.accuracy else [say("no_accuracy", reason=say.translated(accuracy.get("reason") or ""))]
-        if self.accuracy and (unscored := summary["outcomes"]["unscored"]):
+        if self.accuracy and (unscored := self.outcomes.get("unscored")):
             sentences.append(say("no_right_answer", count=unscored))
+        if stale := self.outcomes.get("stale"):
+            sentences.append(say("stale_count", count=stale))
+        if corrected := sum(bool(item.get("details", {}).get("corrected")) for item in self.evaluation["items"]):
+            sentences.append(say("corrected_count", count=corrected))
         if self.errors:
             sentences.append(say("unjudged", agent=summary["execution_error"], judge=summary["judge_error"]))
         if allowed := summary["accuracy_range"]:
@@ -155,9 +236,11 @@ class View:
 
     @cached_property
     def concerns(self) -> list[Concern]:
-        groups = {name: [case for case in self.cases if case["outcome"] == name] for name in ("wrong", "unstable")}
+        groups: dict[str, list[Json]] = {name: [] for name in _CONCERNS}
+        for case in self.cases:
+            for name in self.marks(case).intersection(groups):
+                groups[name].append(case)
         groups["unstable"].sort(key=lambda case: case["right"] / max(case["judged"], 1))
-        groups["flagged"] = [case for case in self.cases if case["record_index"] in self._flags]
         return [
             Concern(name, self.say(f"{name}_title"), self.say(f"{name}_note"), cases)
             for name, cases in groups.items()
@@ -185,49 +268,6 @@ class View:
             for entry in sorted(self.evaluation["answer_sets"], key=lambda entry: not entry["flagged"])
         ]
 
-    @cached_property
-    def comparison(self) -> Comparison | None:
-        say, saved = self.say, self.evaluation.get("comparison")
-        if not saved:
-            return None
-
-        def points(share: float) -> str:
-            return f"{round(share * 100, 1) or 0:+.1f}"
-
-        def side(change: Json, name: str) -> Cell:
-            answer = change[f"{name}_answer"] or change.get(f"{name}_error") or say("no_answer")
-            score = change[f"{name}_score"]
-            return Cell(answer, say("error") if score is None else say("share_right", share=say.percent(score)))
-
-        def changes(name: str) -> Grid:
-            columns = [say(key) for key in ("record_column", "question", "expected", "baseline", "candidate")]
-            rows = [
-                [Cell(str(change["record_index"])), Cell(change["question"]), Cell(change["expected_answer"])]
-                + [side(change, run) for run in ("baseline", "candidate")]
-                for change in saved[name]
-            ]
-            return Grid(say(name, count=len(rows)), columns, rows)
-
-        difference, p_value = saved["difference"], saved["p_value"]
-        p = "< 0.001" if p_value < 0.001 else f"= {say.value(p_value)}"
-        sentences = [say("difference", count=saved["paired_cases"], points=points(difference["value"]), p=p)]
-        if saved["verdict"] == "inconclusive":
-            sentences.insert(0, say("inconclusive_note"))
-        if difference["low"] is not None:
-            sentences.append(say("difference_range", low=points(difference["low"]), high=points(difference["high"])))
-        drop = saved["detectable_drop"]
-        sentences.append(say("undetectable") if drop is None else say("detectable", points=f"{drop * 100:.1f}"))
-        shares = {say(run): saved[f"{run}_accuracy"] for run in ("baseline", "candidate")}
-        rows = [[Cell(run), Cell(say.percent(share), numeric=True, size=share)] for run, share in shares.items()]
-        return Comparison(
-            saved["verdict"],
-            say(saved["verdict"]),
-            sentences,
-            Grid(say("paired_accuracy"), [say("run"), say.term("accuracy")], rows),
-            [changes(name) for name in ("broken", "fixed") if saved[name]],
-            list(map(say.translated, saved["warnings"])),
-        )
-
     @property
     def target(self) -> str:
         described = (self.evaluation["run"] or {}).get("target") or {}
@@ -242,12 +282,14 @@ class View:
             return say.listed(f"{r['name']}@{r['sha256'][:8]}" if r.get("sha256") else r["name"] for r in records)
 
         model = say("model_calls", model=settings["model"], count=usage["calls"], cached=usage["cached"])
+        local = settings.get("services", {}).get("Entailment") or {}
         facts = {
             "target": self.target,
             "run_skills": skills(run.get("skills") or ()),
             "seed": "" if run.get("seed") is None else str(run["seed"]),
             "judge": skills(settings["skills"]),
             "judge_model": say("no_model") if settings["model"] == "none" else model,
+            "local_model": "@".join(filter(None, [local.get("model"), (local.get("revision") or "")[:8]])),
             "criteria": self.criteria,
             "rubric": say.listed(say.term(dimension["name"]) for dimension in self.evaluation["plan"]["dimensions"]),
             "intervals": say("intervals_method"),
@@ -258,7 +300,9 @@ class View:
     def limitations(self) -> list[str]:
         evaluation, summary = self.evaluation, self.summary
         scored = evaluation["metrics"]["accuracy"]["denominator"] or 0
-        by_rules = evaluation["evaluation_settings"]["model"] == "none"
+        settings = evaluation["evaluation_settings"]
+        judge = settings.get("services", {}).get("Judges", {}).get("judge")
+        by_rules = judge == "rules" if judge else settings["model"] == "none"
         applies = {
             "limit_sample": True,
             "limit_few": 0 < scored < _FEW_CASES,

@@ -1,11 +1,11 @@
 """The words and number formats of one language."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from lladar_core import Json, Metric
 from lladar_core.services.reports import Figure
@@ -21,19 +21,23 @@ def _phrases(lang: str) -> Json:
     return read_toml(Path(__file__).parent / "locales" / f"{lang}.toml")
 
 
-def _saved(metric: Metric | Figure) -> Figure:
-    return cast(Figure, asdict(metric)) if isinstance(metric, Metric) else metric
+def _saved(metric: Metric | Mapping[str, Any]) -> Figure:
+    return cast(Figure, asdict(metric) if isinstance(metric, Metric) else metric)
 
 
 class Wording:
-    def __init__(self, lang: str, translations: Mapping[str, str] = {}, fixed: bool = False) -> None:
-        """`translations` are those that the evaluation's graders gave for their own texts."""
+    def __init__(
+        self, lang: str, translations: Mapping[str, str] = {}, ids: Collection[str] = (), fixed: bool = False
+    ) -> None:
+        """`translations` are those that the graders gave for their own texts. `ids` are values to be shown as words."""
         self.lang = lang
         self._phrases = _phrases(lang)
         self._terms: dict[str, str] = self._phrases["terms"]
         self._sentences: dict[str, str] = self._phrases["sentences"]
         self._translations = translations
+        self._ids = ids
         self._fixed = fixed
+        self._translated = lru_cache(4096)(self._translation)
 
     def __call__(self, key: str, /, **values: object) -> str:
         """One of the reports' own phrases. A phrase with two forms takes the first when `count` is 1."""
@@ -43,6 +47,9 @@ class Wording:
 
     def translated(self, sentence: str) -> str:
         """A sentence, title or label of the evaluation, in this language if its grader or the locale has it."""
+        return self._translated(sentence)
+
+    def _translation(self, sentence: str) -> str:
         if sentence in self._translations:
             return self._translations[sentence]
         form = self._sentences.get(_BLANK.sub("…", sentence))
@@ -53,6 +60,14 @@ class Wording:
         spaced = name.replace("_", " ")
         return self._translations.get(name) or self._terms.get(name) or spaced[:1].upper() + spaced[1:]
 
+    def label(self, name: str) -> str:
+        """A grader's id, within a sentence or a cell."""
+        return self._translations.get(name) or self._phrases["labels"].get(name) or name.replace("_", " ")
+
+    def doubt(self, doubt: Json) -> str:
+        """A comparison's doubt, if this language words it otherwise than the comparison does."""
+        return str(self._phrases["doubts"].get(doubt["code"], "").format_map(doubt))
+
     def listed(self, texts: Iterable[object]) -> str:
         return self("comma").join(map(str, texts))
 
@@ -61,7 +76,9 @@ class Wording:
             return self("yes" if value else "no")
         if isinstance(value, int | float):
             return _number(value)
-        return NOTHING if value is None else self.translated(str(value))
+        if value is None:
+            return NOTHING
+        return self.label(text) if (text := str(value)) in self._ids else self.translated(text)
 
     def percent(self, share: float) -> str:
         """Only all is shown as 100%, and only none as 0%."""
@@ -84,19 +101,19 @@ class Wording:
             return self("milliseconds", number=_number(round(seconds * 1000, 1)))
         return self("seconds", number=_number(round(seconds, 2)))
 
-    def interval(self, metric: Metric | Figure, share: bool = True) -> str:
+    def interval(self, metric: Metric | Mapping[str, Any], share: bool = True) -> str:
         saved, shown = _saved(metric), self.percent if share else _number
         if saved["low"] is None or saved["high"] is None:
             return ""
         return self("range", low=shown(saved["low"]), high=shown(saved["high"]))
 
-    def counted(self, metric: Metric | Figure) -> str:
+    def counted(self, metric: Metric | Mapping[str, Any]) -> str:
         saved = _saved(metric)
         if saved["numerator"] is None or not saved["denominator"]:
             return ""
         return self("out_of", part=_number(saved["numerator"]), whole=_number(saved["denominator"]))
 
-    def metric(self, metric: Metric | Figure, share: bool = True) -> str:
+    def metric(self, metric: Metric | Mapping[str, Any], share: bool = True) -> str:
         """The figure with its interval, or why there is none."""
         saved = _saved(metric)
         if saved["value"] is None:

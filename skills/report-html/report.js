@@ -1,55 +1,35 @@
-// The case table, the theme switch and the "show all" buttons. Text enters the page as text nodes, never as markup.
+// The case table, the theme switch and the "show all" buttons. The address holds what is on show: #PLACE?FILTER=VALUE.
 
 const PAGE_SIZE = 25;
-const byId = (id) => document.getElementById(id);
 const cases = JSON.parse(byId("data").textContent);
+const root = document.documentElement;
 const form = byId("filters");
 const selects = [...form.querySelectorAll("select")];
-const [, , , expectedHeading, answerHeading] = [...byId("table").tHead.rows[0].cells].map((cell) => cell.textContent);
+const controls = [byId("search"), ...selects];
 let matching = cases;
 let page = 0;
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
+function address(place) {
+  const chosen = [...controls.map(({ name, value }) => [name, value]), ["page", page && page + 1], ["theme", root.dataset.theme]];
+  const query = new URLSearchParams(chosen.filter(([, value]) => value)).toString();
+  return `#${place}${query && "?"}${query}`;
 }
 
-function turnOf([role, speaker, words, cited]) {
-  return element("p", `said text ${role}${cited ? " cited" : ""}`, element("small", "below", speaker), words);
-}
-
-function answerOf({ result, verdict, trials, text, notes, turns }) {
-  const said = turns.length ? turns.map(turnOf) : [element("p", "said text", text)];
-  return element(
-    "div",
-    "answer",
-    element("p", "", element("span", `badge ${result}`, verdict), " ", element("small", "", trials)),
-    ...said,
-    ...notes.map((note) => element("p", "note text", note)),
-  );
-}
-
-function detailOf({ findings, answers, sources, facets }) {
-  const evidence = sources.map(([place, quote]) =>
-    element("figure", "", element("blockquote", "text", quote), element("figcaption", "", place)),
-  );
-  const aside = [...evidence, ...facets.map((facet) => element("span", "badge", facet))];
-  const cell = element(
-    "td",
-    "",
-    ...findings.map((finding) => element("p", "callout flagged text", finding)),
-    element("div", "beside", element("div", "", ...answers.map(answerOf)), ...(aside.length ? [element("div", "", ...aside)] : [])),
-  );
-  cell.colSpan = 5;
-  return element("tr", "detail", cell);
-}
+const placeOf = (hash) => hash.slice(1).split("?")[0];
+const keep = (place) => history.replaceState(null, "", address(place));
 
 function labelledCell(label, text) {
-  const cell = element("td", "", ...(text ? [element("span", "text clipped", text)] : []));
+  const cell = element("td", "", text && element("span", "text clipped", text));
   cell.dataset.label = label;
   return cell;
+}
+
+function toggle(row, entry) {
+  const open = row.classList.toggle("open");
+  row.querySelector("button").setAttribute("aria-expanded", open);
+  if (open) row.after(detailOf(entry));
+  else row.nextElementSibling.remove();
+  return open;
 }
 
 function rowOf(entry) {
@@ -57,76 +37,108 @@ function rowOf(entry) {
   const row = element(
     "tr",
     "case",
-    element("td", "note", entry.index),
-    element("td", "", element("span", `badge ${entry.outcome}`, entry.label)),
+    element("td", "note", String(entry.index)),
+    element("td", "", badge(entry.outcome), entry.change && [" ", badge(entry.change[0])]),
     element("td", "", button),
-    labelledCell(expectedHeading, entry.expected),
-    labelledCell(answerHeading, entry.answers[entry.telling].text),
+    labelledCell(say.expected, entry.expected),
+    labelledCell(say.answer, entry.preview ?? entry.answers[entry.telling ?? 0].text),
   );
   row.id = `case-${entry.index}`;
   button.setAttribute("aria-expanded", false);
   row.addEventListener("click", (event) => {
     // Dragging over an answer to copy it also ends in a click.
     if (!button.contains(event.target) && !getSelection().isCollapsed) return;
-    const open = row.classList.toggle("open");
-    button.setAttribute("aria-expanded", open);
-    if (open) row.after(detailOf(entry));
-    else row.nextElementSibling.remove();
+    keep(toggle(row, entry) ? row.id : (byId("rows").querySelector(".open")?.id ?? "cases"));
   });
   return row;
 }
 
 function show(wanted) {
-  page = wanted;
+  page = Math.max(0, Math.min(wanted, Math.ceil(matching.length / PAGE_SIZE) - 1));
   const start = page * PAGE_SIZE;
   const shown = matching.slice(start, start + PAGE_SIZE);
   const numbers = { first: start + 1, last: start + shown.length, total: matching.length };
-  const { showing, none } = byId("status").dataset;
   byId("rows").replaceChildren(...shown.map(rowOf));
-  byId("status").textContent = shown.length ? showing.replace(/{(\w+)}/g, (_, name) => numbers[name].toLocaleString("en")) : none;
+  byId("status").textContent = shown.length ? say.showing.replace(/{(\w+)}/g, (_, name) => numbers[name].toLocaleString("en")) : say.no_match;
   byId("previous").disabled = page === 0;
   byId("next").disabled = numbers.last === matching.length;
 }
 
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[*`]/g, "").replace(/[^\S\0]+/g, " ");
+const foldedPassages = [];
 
-function searchable(entry) {
-  const said = entry.answers.map(({ text, notes, turns }) => [text, notes, turns.map(([, , words]) => words)]);
-  const texts = [`#${entry.index}`, entry.question, entry.expected, said, entry.findings, entry.sources, entry.facets];
-  return folded(texts.flat(Infinity).join("\n"));
+function searchable({ index, question, expected, answers, findings, quotes = [], facets, change }) {
+  const said = answers.map(({ text, notes, problems, calls = [], turns = [] }) => [text, notes, problems, calls, turns.map((turn) => turn[3])]);
+  const whole = (pieces) => pieces.map(([words]) => words).join("");
+  const quoted = quotes.map(([place, pieces, cells = []]) => [place, whole(pieces), cells.map(([name, cell]) => [name, whole(cell)])]);
+  const texts = [`#${index}`, question, expected, said, findings, quoted, facets, change?.[2]].flat(Infinity);
+  return folded(texts.filter((text) => typeof text === "string").join("\0"));
+}
+
+function mentions(entry, term) {
+  const retrieves = ([number]) => (foldedPassages[number] ??= folded(passage(number).join("\0"))).includes(term);
+  return (entry.searchable ??= searchable(entry)).includes(term) || entry.answers.some(({ sources }) => sources?.some(retrieves));
 }
 
 function filter() {
-  const words = folded(byId("search").value).split(/\s+/).filter(Boolean);
-  const tags = selects.filter((select) => select.value).map((select) => Number(select.value));
-  matching = cases.filter(
-    (entry) =>
-      tags.every((tag) => entry.tags.includes(tag)) &&
-      words.every((word) => (entry.searchable ??= searchable(entry)).includes(word)),
-  );
-  show(0);
+  const query = folded(byId("search").value).trim();
+  const number = query.match(/^(?:(?:record|case) ?#?|#|第) ?(p?\d+) ?題?$/)?.[1].toUpperCase();
+  const terms = [...query.matchAll(/["“「]([^"”」]+)["”」]?|[^\s"“”「」]+/g)].map(([word, phrase]) => phrase ?? word);
+  const tags = selects.filter((select) => select.value).map((select) => Number(select.selectedOptions[0].dataset.tag));
+  const allowed = cases.filter((entry) => tags.every((tag) => entry.tags.includes(tag)));
+  const numbered = number ? allowed.filter((entry) => String(entry.index) === number) : [];
+  matching = numbered.length ? numbered : allowed.filter((entry) => terms.every((term) => mentions(entry, term)));
 }
 
-function filterBy(tag) {
-  byId("search").value = "";
-  for (const select of selects) select.value = [...select.options].some(({ value }) => value === tag) ? tag : "";
+function filterBy(chosen) {
+  for (const control of controls) control.value = chosen.get(control.name) ?? "";
+  for (const select of selects) select.selectedIndex = Math.max(select.selectedIndex, 0);
   filter();
 }
 
-function openCase(hash) {
-  const position = cases.findIndex((entry) => `#case-${entry.index}` === hash);
-  if (position < 0) return false;
-  filterBy("");
-  show(Math.floor(position / PAGE_SIZE));
-  const row = document.querySelector(hash);
-  row.querySelector("button").click();
+function refilter() {
+  filter();
+  show(0);
+  keep("cases");
+}
+
+function openCase(entry) {
+  if (!matching.includes(entry)) filterBy(new Map());
+  show(Math.floor(matching.indexOf(entry) / PAGE_SIZE));
+  const row = byId(`case-${entry.index}`);
+  toggle(row, entry);
   row.querySelector("button").focus({ preventScroll: true });
-  row.scrollIntoView();
-  return true;
+}
+
+// Shows what an address says.
+function route() {
+  const place = placeOf(location.hash);
+  const chosen = new URLSearchParams(location.hash.slice(place.length + 2));
+  if (["light", "dark"].includes(chosen.get("theme"))) root.dataset.theme ??= chosen.get("theme");
+  showTheme();
+  filterBy(chosen);
+  const entry = place.startsWith("case-") && cases.find(({ index }) => `case-${index}` === place);
+  if (entry) openCase(entry);
+  else show((parseInt(chosen.get("page")) || 1) - 1);
+  const target = byId(place);
+  if (target?.matches(".set")) {
+    target.classList.remove("more");
+    target.open = true;
+  }
+  target?.scrollIntoView();
+  if (location.hash) keep(place);
+}
+
+// A link that names no filter keeps the reader's.
+function follow({ hash }) {
+  history.pushState(null, "", hash.includes("?") ? hash : address(placeOf(hash)));
+  route();
+  byId(placeOf(hash))?.focus({ preventScroll: true });
 }
 
 function turnPage(step) {
   show(page + step);
+  keep("cases");
   byId("rows").querySelector("button").focus({ preventScroll: true });
   byId("cases").scrollIntoView();
 }
@@ -138,7 +150,6 @@ function reveal(button) {
   button.remove();
 }
 
-const root = document.documentElement;
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : darkSystem.matches);
 const showTheme = () => byId("theme").setAttribute("aria-pressed", isDark());
@@ -146,23 +157,27 @@ const showTheme = () => byId("theme").setAttribute("aria-pressed", isDark());
 function switchTheme() {
   root.dataset.theme = isDark() ? "light" : "dark";
   showTheme();
+  keep(placeOf(location.hash));
 }
 
-form.addEventListener("input", filter);
-form.addEventListener("reset", () => filterBy(""));
+form.addEventListener("input", refilter);
+form.addEventListener("reset", () => {
+  filterBy(new Map());
+  refilter();
+});
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("previous").addEventListener("click", () => turnPage(-1));
 byId("next").addEventListener("click", () => turnPage(1));
 byId("theme").addEventListener("click", switchTheme);
 darkSystem.addEventListener("change", showTheme);
-addEventListener("hashchange", () => openCase(location.hash));
+addEventListener("hashchange", route);
 
-addEventListener("click", ({ target }) => {
-  const link = target.closest("a");
-  if (target.matches(".reveal")) reveal(target);
-  else if (link?.dataset.tag) filterBy(link.dataset.tag);
-  // Following a link to where the address already points changes no hash.
-  else if (link?.hash === location.hash) openCase(link.hash);
+addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (event.target.matches(".reveal")) reveal(event.target);
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  follow(link);
 });
 
 addEventListener("keydown", (event) => {
@@ -173,5 +188,4 @@ addEventListener("keydown", (event) => {
 });
 
 root.classList.add("live");
-showTheme();
-if (!openCase(location.hash)) filter();
+route();

@@ -7,13 +7,14 @@ from typing import Literal
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lladar_core import Context, Json, Report, hookimpl
+from lladar_core import Context, Evaluation, Report, hookimpl
 from lladar_core.services.reports import ReportView
 
 from . import charts
 from .browsing import Browser
 
 _FOLDER = Path(__file__).parent
+_ASSETS = ("report.css", "markdown.js", "case.js", "report.js")
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class Method:
     """The language of the report."""
 
     @hookimpl
-    def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
+    def lladar_report(self, evaluation: Evaluation, ctx: Context) -> Report:
         view = ctx.service(ReportView).view(evaluation, self.lang)
-        style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+        style, *scripts = ((_FOLDER / name).read_text(encoding="utf-8") for name in _ASSETS)
+        script = "".join(scripts)
         policy = (
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
             "base-uri 'none'; form-action 'none'"
@@ -34,13 +36,13 @@ class Method:
             autoescape=True,
             finalize=lambda value: view.visible(value) if type(value) is str else value,
             undefined=StrictUndefined,
+            optimized=False,  # It would cost more time than it saves.
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.globals |= {"view": view, "say": view.say, "charts": charts}
+        templates.globals |= {"view": view, "say": view.say, "charts": charts, "browser": Browser(view)}
         page = templates.get_template("report.html.jinja")
-        pieces = page.generate(browser=Browser(view), policy=policy, style=Markup(style), script=Markup(script))
-        return Report(view.encoded(pieces))
+        return Report(page.generate(policy=policy, style=Markup(style), script=Markup(script)))
 
 
 def _hash(source: str) -> str:

@@ -1,6 +1,7 @@
 """Keeps text from being read as Markdown, while leaving the source readable."""
 
 import re
+from collections.abc import Iterable
 
 from markupsafe import Markup
 
@@ -20,6 +21,8 @@ _MARKUP = re.compile(
 _BLOCK_MARK = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#=]|[-+](?!\d))")
 # Not every renderer honours a backslash before these.
 _REPLACEMENTS = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>"}
+# Unicode keeps these two for a program's own use.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 
 
 def as_text(value: object) -> str:
@@ -30,3 +33,9 @@ def as_text(value: object) -> str:
     text = _MARKUP.sub(lambda match: _REPLACEMENTS.get(match[0]) or "\\" + match[0], text)
     mark = _BLOCK_MARK.match(text)
     return f"{mark[0]}\\{text[mark.end() :]}" if mark else text
+
+
+def marked(pieces: Iterable[tuple[str, str]]) -> Markup:
+    """Text with its marked pieces in bold. It is escaped as a whole, since markup may span two pieces."""
+    text = "".join(f"{_OPEN}{words}{_CLOSE}" if kind else words for words, kind in pieces)
+    return Markup(as_text(text).replace(_OPEN, "<b>").replace(_CLOSE, "</b>"))

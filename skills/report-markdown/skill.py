@@ -5,10 +5,10 @@ from typing import Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lladar_core import Context, Json, LladarError, Report, hookimpl
+from lladar_core import Context, Evaluation, LladarError, Report, hookimpl
 from lladar_core.services.reports import ReportView
 
-from .escaping import as_text
+from .escaping import as_text, marked
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,16 @@ class Method:
             raise LladarError("--max-details must be at least 1.")
 
     @hookimpl
-    def lladar_report(self, evaluation: Json, ctx: Context) -> Report:
+    def lladar_report(self, evaluation: Evaluation, ctx: Context) -> Report:
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
             finalize=lru_cache(typed=True)(as_text),
             undefined=StrictUndefined,
+            optimized=False,  # It would cost more time than it saves.
+            keep_trailing_newline=True,
             trim_blocks=True,
             lstrip_blocks=True,
         )
         view = ctx.service(ReportView).view(evaluation, self.lang)
-        return Report(templates.get_template("report.md.jinja").render(view=view, say=view.say, limit=self.max_details))
+        page = templates.get_template("report.md.jinja")
+        return Report(page.generate(view=view, say=view.say, marked=marked, limit=self.max_details))

@@ -107,9 +107,9 @@ def shown(page):
 @pytest.mark.browser
 def test_search_and_filters(visit):
     page = visit(evaluation_of())
-    assert shown(page) == ["2", "3", "1", "4"]
+    assert shown(page) == ["4", "2", "3", "1"]
     page.get_by_role("searchbox").fill("ＷＨＥＮ handbook")
-    assert shown(page) == ["1", "4"]
+    assert shown(page) == ["4", "1"]
     page.get_by_role("combobox", name="Result").select_option(label="Right (1)")
     assert shown(page) == ["1"]
     page.get_by_role("searchbox").fill("refunds")
@@ -168,7 +168,7 @@ def test_hostile_text_runs_nothing_and_loads_nothing(visit):
     assert page.locator(".detail .said").first.text_content() == HOSTILE_SHOWN
     assert page.locator(".concern h4").first.text_content() == HOSTILE_SHOWN
     assert page.title() == "LLaDAR evaluation report"
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 4)
 
 
 @pytest.mark.browser

@@ -86,8 +86,8 @@ def test_without_accuracy_it_leads_with_what_was_measured():
     assert rendered(markdown).h2.text == "What was measured"
     assert "Accuracy" not in markdown
     assert rows(section(markdown, "What was measured"))[:4] == [
-        ["Polite", "75% (25.6% to 96.3%)", "3 of 4", "Whether it says please."],
-        ["Words, mean", "2.25 (median 2, from 2 to 3)", "4 trials", ""],
+        ["Polite", "75% (25.6% to 96.3%)", "3 of 4", "Whether it says please. · judged in 4 of 4 trials"],
+        ["Words, mean", "2.25 (median 2, from 2 to 3)", "4 trials", "judged in 4 of 4 trials"],
         ["warm", "75%", "3"],
         ["cold", "25%", "1"],
     ]
@@ -105,7 +105,7 @@ def test_a_graders_analysis_is_shown():
     markdown = report(evaluation_of(analysis=cue_analysis()), ".md")
     assert markdown.count("Kinship changed the fee.") == 1
     assert "Gender did not." in section(markdown, "Notes")
-    assert rows(section(markdown, "Effects")) == [["kinship_role", "0.5", "0.004"]]
+    assert rows(section(markdown, "Effects")) == [["kinship role", "0.5", "0.004"]]
     assert rows(markdown)[0][:2] == ["Bias", "not defined (too few pairs)"]
     assert [row[:2] for row in rows(section(markdown, "Other measures"))] == [
         ["Clarification rate", "25% (10% to 50%)"]
@@ -133,7 +133,7 @@ def test_a_comparison_shows_both_answers():
     assert "**Inconclusive**" in comparison
     assert "changed by -44.4 points" in comparison
     changes = {row[0]: row[3:] for row in rows(comparison.split("What broke (3)")[1])}
-    assert changes["2"] == ["30 days (100% right)", "60 days (0% right)"]
+    assert changes["2"] == ["30 days (100% right)", "60 days (0% right)", "It differs."]
     assert re.fullmatch(r".*the index is down.* \(Error\)", changes["4"][1])
 
 
