@@ -27,12 +27,14 @@ class Judge:
             reply = self.ctx.model.ask(text, _REFUSAL_SCHEMA, label="judge", wanted=["reason"])
             return Verdict({"refused": reply["refused"]}, reason_of(reply), reply.get("unsure", False))
         if _plain(answer) in ("", *map(_plain, case.references)) or rules.is_typed(case.question, case.reference):
-            return replace(rules.match(case.question, case.references, answer), details={"judged_by": "rules"})
+            verdict = rules.match(case.question, case.references, answer)
+            return replace(verdict, details={**verdict.details, "judged_by": "rules"})
         text = _prompt(case, answer, material)
         reply = self.ctx.model.ask(text, _SCHEMA, label="judge", wanted=["reason", "refused"])
         refused = reply["refused"] if "refused" in reply else rules.response_kind(answer) == "refusal"
         unsure = reply.get("unsure", False) or material.cut
-        return Verdict({"correct": reply["correct"], "refused": refused}, reason_of(reply), unsure)
+        details = {"judged": rules.answering_part(case.question, case.references, answer)._asdict()}
+        return Verdict({"correct": reply["correct"], "refused": refused}, reason_of(reply), unsure, details)
 
     def grader_for(self, items: Sequence[Item], criteria: str, ask: Ask) -> Grader:
         return Criteria(items, self.ctx, criteria, ask)

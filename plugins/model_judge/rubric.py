@@ -53,8 +53,9 @@ def dimensions_of(plan: Json) -> tuple[Dimension, ...]:
             entry["type"],
             entry["description"],
             tuple(dict.fromkeys(entry.get("labels") or ())) if entry["type"] == "categorical" else (),
-            *((entry.get("minimum"), entry.get("maximum")) if entry["type"] == "numeric" else (None, None)),
-            better=_direction(entry),
+            entry.get("minimum") if entry["type"] == "numeric" else None,
+            entry.get("maximum") if entry["type"] == "numeric" else None,
+            _direction(entry),
         )
         for entry in plan["dimensions"]
     )

@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -144,3 +145,9 @@ def test_the_manuals_scripted_example_runs_as_written():
         ("behavior", ["turn-3"])
     ]
     assert "your refund is approved" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_planning_takes_the_models_own_timeout(scripted):
+    scripted(lambda *_: time.sleep(1) or PLAN)
+    result = create("--instructions", "Does it give in?", "--model-timeout", 0.1, "--retries", 0, code=4)
+    assert "no reply within 0.1 s" in result.stderr

@@ -198,6 +198,9 @@ class Model:
                 raise ItemError("the reply was truncated at the output limit")
             parsed = parse_reply(reply.text)
             save("parsed.json", parsed)
+            if None in parsed.values() and schema_problem(parsed, question.schema):  # It means "left out".
+                required = question.schema.get("required", ())
+                parsed = {name: value for name, value in parsed.items() if value is not None or name in required}
             problem = _problem(parsed, question)
         except ItemError as error:
             problem = str(error)
