@@ -14,6 +14,7 @@ from .writer import Writer
 
 @dataclass(frozen=True)
 class Method:
+    ctx: Context
     policies: tuple[str, ...] = field(default=("builtin:general-social-context",), metadata={"flag": "--policy"})
     """A cue policy: a TOML file or builtin:NAME. Repeat it for several; the list is exact."""
     chunk_size: int | Literal["auto"] = "auto"
@@ -36,13 +37,17 @@ class Method:
             )
         if self.prompt and self.prompt_file:
             raise LladarError("--prompt and --prompt-file cannot be combined. Keep one of them.")
+        self._dimensions()  # A policy must be known as an input before any output is opened.
+
+    def _dimensions(self) -> Any:
+        load = self.ctx.plugin("loaders", "cue-policies")
+        return load(self.policies, self.ctx.folder_of("policies"), self.ctx.inputs)
 
     @hookimpl
     def lladar_generate(self, sources: Sources, ctx: Context) -> Iterator[Group | Skipped]:
-        dimensions = ctx.plugin("loaders", "cue-policies")(self.policies, ctx.folder_of("policies"))
         guidance = read_text(self.prompt_file) if self.prompt_file else self.prompt or ""
         ctx.model.require("Without --templates, making cue groups")
-        writer = Writer({dimension.name: dimension for dimension in dimensions}, guidance.strip(), ctx)
+        writer = Writer({dimension.name: dimension for dimension in self._dimensions()}, guidance.strip(), ctx)
         codec = ctx.plugin("formats", "cue-groups")()
         retained: dict[str, str] = {}
         numbered = enumerate(self._chunks(sources, ctx), 1)

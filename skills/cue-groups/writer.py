@@ -25,8 +25,9 @@ class Writer:
     def outcome(self, number: int, chunk: Chunk) -> Json:
         """A validated `draft`, or the `code` and `reason` for having none; and the number of `attempts`."""
         offered = [_described(dimension) for dimension in self.dimensions.values()]
-        # The model takes the first that applies, so a shuffle spreads the groups over the dimensions.
-        self.ctx.rng(f"dimensions:{chunk.text}").shuffle(offered)
+        # The model takes the first that applies, so each dimension leads the list in its turn.
+        turn = (number - 1) % len(offered)
+        offered = offered[turn:] + offered[:turn]
         task = {"title": chunk.title, "source": chunk.text, "dimensions": offered, "guidance": self.guidance}
         key = digest([self.ctx.model.name, prompts.instructions("write"), prompts.instructions("validate"), task])
         return self.ctx.model.remembered(

@@ -223,3 +223,21 @@ def test_a_provider_failure_aborts_and_resuming_repeats_nothing(scripted, status
 def test_without_a_model_it_says_how_to_set_one():
     towns(1)
     assert "--model PROVIDER:NAME" in lladar(*FIXED, code=2).stderr
+
+
+def test_the_groups_take_the_dimensions_in_turn(scripted):
+    towns(6)
+    model = scripted(author)
+    lladar(*FIXED, "--concurrency", 1)
+    tasks = map(task_in, model.prompts)
+    leading = [task["dimensions"][0]["name"].partition("/")[2] for task in tasks if "dimensions" in task]
+    assert leading == ["kinship_role", "gender", "occupation"] * 2
+
+
+def test_the_output_may_not_replace_a_policy(scripted):
+    towns(1)
+    scripted(author)
+    text = (ROOT / "docs/examples/cues/food-recommendation.toml").read_text("utf-8")
+    policy = write("policy.toml", text)
+    lladar(*CREATE, "--policy", policy, "--output", policy, "--force", code=2)
+    assert policy.read_text("utf-8") == text
