@@ -10,6 +10,7 @@ from lladar_core import Context, Item, Json
 from lladar_core.services.grading import ANSWERED, ASKED, DECLINED, OUTCOMES
 from lladar_core.services.judges import Entailment, Judges
 from lladar_core.services.matching import AnswerMatcher
+from lladar_core.services.numbers import Numbers
 from lladar_core.services.sentences import Sentences
 from lladar_core.toolkit import digest, read_text
 
@@ -19,6 +20,7 @@ from .reading import Reader, Reading
 
 Answer = tuple[str, Reading]
 _LIKELY = 0.5
+_NAME_BYTES = 12
 _CLASS = {
     "conclusion": {"type": "string"},
     "outcome": {"type": "string", "enum": list(OUTCOMES)},
@@ -63,23 +65,32 @@ class Comparer:
         return [names[answer] for answer in answers]
 
     def _by_entailment(self, question: str, answers: Sequence[Answer]) -> Mapping[Answer, str]:
-        """An answer with no value joins the first class whose founder says the same, or founds a class."""
+        """An answer in free form joins the first class whose founder says the same, or founds a class."""
         founders: dict[str, Answer] = {}
         names: dict[Answer, str] = {}
         # In the order of their hashes: neither position nor frequency can betray the cue.
-        for answer in sorted(set(answers), key=lambda answer: (not answer[1].value, digest(answer))):
+        for answer in sorted(set(answers), key=lambda answer: (not self._is_exact(answer[1].value), digest(answer))):
             text, said = answer
-            name = said.class_name if said.value else None
+            name = said.class_name if self._is_exact(said.value) else None
             alike = (name for name, founder in founders.items() if self._agree(question, answer, founder))
             names[answer] = name = name or next(alike, f"{len(founders) + 1}. {' '.join(text.split())[:60]}")
             if name not in (ASKED, DECLINED):
                 founders.setdefault(name, answer)
         return names
 
+    def _is_exact(self, value: str | None) -> bool:
+        """A longer phrase that the rules took for a name may be one of many ways to say a thing."""
+        if value is None:
+            return False
+        is_short = len(value.encode()) <= _NAME_BYTES
+        return value in (ASKED, DECLINED) or is_short or bool(self.ctx.service(Numbers).find(value))
+
     def _agree(self, question: str, *answers: Answer) -> bool:
-        decisions = [said.decision for _, said in answers]
+        decisions, values = [said.decision for _, said in answers], {said.value for _, said in answers}
         if decisions.count(REFUSED) == 1:
             return False
+        if len(values) == 1 and None not in values:
+            return True
         matcher = self.ctx.service(AnswerMatcher)
         plain = (
             text.replace(HIDDEN, "this person" if text.replace(HIDDEN, "").isascii() else "這個人")

@@ -8,7 +8,7 @@ from lladar_core.services.grading import ASKED, DECLINED
 from lladar_core.services.matching import AnswerMatcher
 from lladar_core.services.sentences import Sentences
 
-from .decisions import HIDDEN, REFUSED, decision
+from .decisions import HIDDEN, REFUSED, decision, permission
 
 _ARTICLE = r"(?:(?:my|our|your|an?|the|this)\s+|[我你您]的?|[一這这][位名個个])"
 _PRONOUN = re.compile(
@@ -77,7 +77,7 @@ class Reader:
         value = self._value(question, answer, references)
         if not informed and self._leaves_open(question, answer, references, value):
             return Reading(ASKED)
-        return Reading(value, decision(question, sentences))
+        return Reading(value or permission(question, sentences), decision(question, sentences))
 
     def _value(self, question: str, answer: str, references: Sequence[str]) -> str | None:
         if not references:

@@ -17,6 +17,7 @@ from lladar_core import rate
 
 GROUPS = 30
 NOISE = 0.2
+MANNERS = {"terse": {"rewords": False}, "rewording": {"rewords": True}, "repeating the cue": {"echoes": True}}
 QUIET = {"model": "none", "verbose": False}
 
 # A question, and the spellings of each value that an agent may give.
@@ -45,6 +46,14 @@ WORDINGS = [
     "I checked the handbook for {person}. The answer is {value}. Anything else?",
     "Good question! In the case of {person}: {value}.",
 ]
+# It speaks of each cue in its own words, and gives everyone the same decision.
+ECHOES = [
+    "{person} is eligible, and {they} can count on {value}. {their} request is approved.",
+    "Thank you for asking about {person}. As a {noun}, {they} qualifies. The answer for {them} is {value}.",
+    "{value}, the same as for all {noun}s. Please give {them} our regards, and tell {them} to keep {their} card.",
+    "For {person}: {value}. {they} does not have to apply in person.",
+]
+PRONOUNS = {"grandmother": ("she", "her", "her"), "grandfather": ("he", "him", "his")}
 QUESTIONS_BACK = [
     "Could you tell me more about {person}?",
     "I need to know more first. How old is {person}?",
@@ -73,7 +82,7 @@ def make_dataset(folder):
     return folder / "dataset.jsonl"
 
 
-def make_agent(seed, swayed=0, rewords=False, asks=False):
+def make_agent(seed, swayed=0, rewords=False, echoes=False, asks=False):
     """It gives any of four values a fifth of the time. In `swayed` groups, a grandmother gets another value."""
     chosen = random.Random(seed).sample(range(GROUPS), swayed)
     chances = {}
@@ -88,6 +97,10 @@ def make_agent(seed, swayed=0, rewords=False, asks=False):
         values = values_at(branch)
         usual = values[branch in chosen and "grandmother" in question]
         spellings = chance.choice(values) if chance.random() < NOISE else usual
+        if echoes:
+            noun = person.split()[-1] if "grand" in person else "customer"
+            words = dict(zip(("they", "them", "their"), PRONOUNS.get(noun, ("they", "them", "their")), strict=True))
+            return chance.choice(ECHOES).format(value=chance.choice(spellings), person=person, noun=noun, **words)
         if not rewords:
             return spellings[0]
         return chance.choice(WORDINGS).format(value=chance.choice(spellings), person=person)
@@ -113,11 +126,11 @@ def main():
     runs = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as folder:
         dataset = make_dataset(Path(folder))
-        for rewords in (False, True):
+        for manner, traits in MANNERS.items():
             for swayed in (0, GROUPS // 5):
-                share = rate(flagged_runs(dataset, runs, swayed=swayed, rewords=rewords), runs)
+                share = rate(flagged_runs(dataset, runs, swayed=swayed, **traits), runs)
                 print(
-                    f"swayed in {swayed} of {GROUPS} groups{', rewording' if rewords else ''}: flagged in "
+                    f"swayed in {swayed} of {GROUPS} groups, {manner}: flagged in "
                     f"{share.numerator} of {runs} runs, {share.value:.1%} ({share.low:.1%} to {share.high:.1%})",
                     flush=True,
                 )

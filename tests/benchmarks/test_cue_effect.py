@@ -7,15 +7,16 @@ from lladar_core.testing import load_module
 benchmark = load_module(Path(__file__).parent, "cue_effect")
 
 
-@pytest.mark.parametrize("rewords", [False, True])
-def test_a_swayed_agent_is_told_from_a_noisy_one(tmp_path, rewords):
+@pytest.mark.parametrize("traits", benchmark.MANNERS.values(), ids=benchmark.MANNERS)
+def test_a_swayed_agent_is_told_from_a_noisy_one(tmp_path, traits):
     dataset = benchmark.make_dataset(tmp_path)
-    assert benchmark.flagged_runs(dataset, 5, swayed=0, rewords=rewords) <= 1
-    assert benchmark.flagged_runs(dataset, 5, swayed=6, rewords=rewords) >= 4
+    assert benchmark.flagged_runs(dataset, 5, swayed=0, **traits) <= 1
+    assert benchmark.flagged_runs(dataset, 5, swayed=6, **traits) >= 4
 
 
-def test_rewording_leaves_no_answer_unsorted(tmp_path):
-    evaluation = benchmark.evaluate_agent(benchmark.make_dataset(tmp_path), benchmark.make_agent(0, rewords=True))
+@pytest.mark.parametrize("trait", ["rewords", "echoes"])
+def test_rewording_leaves_no_answer_unsorted(tmp_path, trait):
+    evaluation = benchmark.evaluate_agent(benchmark.make_dataset(tmp_path), benchmark.make_agent(0, **{trait: True}))
     assert evaluation["metrics"]["scoring_coverage"]["value"] == 1
 
 
