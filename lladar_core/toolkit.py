@@ -21,7 +21,7 @@ from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
 from .runtime.children import PIPED, end_process, last_line, last_words
 from .runtime.concurrency import in_daemon_thread, retry_after, transient_error
-from .runtime.console import Console, counted
+from .runtime.console import Console, counted, shortened
 from .runtime.secrets import REDACTED, hide_shape, redact
 from .workflows.datasets import load_format, metadata_of, read_dataset
 from .workflows.evaluate.gates import DEFAULT_MIN_COVERAGE, gate_of, must_pass, too_unsure

@@ -31,6 +31,12 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, limit: int = 120) -> str:
+    """One line, for a summary."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
 @contextmanager
 def logging_to(path: Path | None) -> Iterator[None]:
     if path is None:

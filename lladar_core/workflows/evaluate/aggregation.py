@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ...discovery import defaults
 from ...files.evaluations import Outcome, Summary
 from ...model import HEADLINE, Case, Dimension, Json, Judgment, Metric, Value
-from ...runtime.console import counted
+from ...runtime.console import counted, shortened
 from .intervals import all_pass_chance, clustered_mean, clustered_rate, rate
 
 _MOST_FACET_VALUES = 200
@@ -158,7 +158,7 @@ def findings(tallies: Sequence[Tally]) -> list[Json]:
         wrong = f"Wrong in {entry.judged - entry.right} of {counted(entry.judged, 'judged trial')}"
         return {
             "kind": entry.outcome,
-            "summary": f"{wrong}: {_shortened(entry.case.question)}",
+            "summary": f"{wrong}: {shortened(entry.case.question)}",
             "record_index": entry.case.record_index,
         }
 
@@ -178,14 +178,9 @@ def constant_answer(tallies: Sequence[Tally]) -> list[Json]:
     groups, references = {item.case.group for item in items}, {item.case.reference for item in items}
     if len(groups) < FEWEST_ALIKE or (len(references) == 1 and any(references)) or all(t.right for t in tallies):
         return []
-    reply = _shortened(answers.pop())
+    reply = shortened(answers.pop())
     summary = f'The agent gave one reply to every question, so it may be down or misconnected: "{reply}"'
     return [{"kind": "constant_answer", "summary": summary, "answer": reply}]
-
-
-def _shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 120 else line[:119] + "…"
 
 
 def target_usage(judgments: Sequence[Judgment]) -> Json:

@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Protocol
+
+
+class Wording(Protocol):
+    translations: dict[str, dict[str, str]]
+    """Of all that was worded so far, and of each entry with no field by its key too, as for a metric's name."""
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The English, with its `{fields}` filled in. A value that was itself worded here is translated too."""
+
+
+class Wordings(Protocol):
+    """Words an analysis in English, and collects the translations for `Analysis.translations`."""
+
+    def load(self, path: Path) -> Wording:
+        """A TOML file, in which each entry is the English and then the Traditional Chinese."""

@@ -1,0 +1,154 @@
+"""Finds a quote in retrieved passages, however they were cut, spaced or stripped of markup."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from difflib import Match, SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from lladar_core import Evidence
+
+_HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_MARKUP = (
+    r"</?[a-zA-Z][^<>]{0,500}>|\]\([^()\s]{0,500}(?: \"[^\"]{0,200}\")?\)|\]\[[^\[\]]{0,80}\]|\[\^\w{1,9}\]|&#?\w{2,8};"
+    r"|\{[{%][^{}]{0,200}[%}]\}|:[\w:-]{1,40}:(?=`)"
+    r"|(?m:^[ \t]*(?:\.\. [\w-]{1,40}::|:[\w-]{1,40}:(?: \w+)?$|\d{1,2}[.)] ))"
+)
+_TOKEN = re.compile(rf"{_MARKUP}|(\d+(?:[.,]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+)")
+_LONGEST_GAP = 6
+_SHORT = 4
+_CONTEXT = 8
+
+
+class Span(NamedTuple):
+    source: int
+    start: int
+    end: int
+
+
+class Quote(NamedTuple):
+    words: tuple[str, ...]
+    answers: tuple[range, ...]
+    """The places of the expected answer among the words."""
+    setting: frozenset[str]
+    """The words of its heading or its table's header."""
+
+
+@lru_cache(4096)
+def words_of(text: str) -> tuple[str, ...]:
+    text = " ".join(filter(None, _TOKEN.findall(text))).casefold()
+    return tuple(map(_shared, text.split()))
+
+
+@lru_cache(2**16)
+def _shared(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).replace(",", "")
+
+
+def quote_of(evidence: Evidence, reference: str) -> Quote:
+    words, answer = words_of(html.unescape(evidence.quote)), words_of(reference)
+    places = tuple(range(start, start + len(answer)) for start in _occurrences(answer, words))
+    return Quote(words, places, frozenset(words_of(" ".join(evidence.header or evidence.heading[-1:]))))
+
+
+def _occurrences(part: tuple[str, ...], whole: tuple[str, ...]) -> Iterator[int]:
+    return (n for n, word in enumerate(whole) if part and word == part[0] and whole[n : n + len(part)] == part)
+
+
+def locate(quote: Quote, passages: Sequence[str], named: Sequence[bool]) -> list[Span]:
+    """Where the passages hold the quote; the first span has its answer. `named` marks those from its document."""
+    pieces: list[tuple[set[int], Span]] = []
+    wanted = set(quote.words)
+    for index, passage in enumerate(passages):
+        words = words_of(passage)
+        if len(wanted.intersection(words)) < min(len(wanted), 2) or not (runs := _runs(quote.words, words)):
+            continue
+        covered = {place for run in runs for place in range(run.a, run.a + run.size)}
+        if not _is_same_text(quote, words, runs, covered):
+            continue
+        places = [found.span() for found in _TOKEN.finditer(passage) if found[1]]
+        span = Span(index, places[runs[0].b][0], places[runs[-1].b + runs[-1].size - 1][1])
+        if len(quote.words) < _SHORT and not (named[index] or _is_set_apart(quote, passage, span)):
+            continue
+        if len(covered) == len(quote.words) and not any(_suffices(quote, piece) for piece, _ in pieces):
+            return [_widened(span, passage)]
+        pieces.append((covered, _widened(span, passage)))
+    if not pieces or not _suffices(quote, set[int]().union(*(covered for covered, _ in pieces))):
+        return []
+    pieces.sort(key=lambda piece: bool(quote.answers) and not _has_answer(quote, piece[0]))
+    return [span for _, span in pieces]
+
+
+def _runs(quote: tuple[str, ...], words: tuple[str, ...]) -> list[Match]:
+    """The longest run of words that the two share, and those that continue it."""
+    if (start := next(_occurrences(quote, words), None)) is not None:
+        return [Match(0, start, len(quote))]
+    matcher = SequenceMatcher(None, quote, words, autojunk=False)
+    runs = [matcher.find_longest_match()]
+    for forward in (True, False) if runs[0].size else ():
+        while True:
+            a, b, size = runs[-1] if forward else runs[0]
+            if forward:
+                near = (
+                    a + size,
+                    min(a + size + _LONGEST_GAP, len(quote)),
+                    b + size,
+                    min(b + size + _LONGEST_GAP, len(words)),
+                )
+            else:
+                near = max(a - _LONGEST_GAP, 0), a, max(b - _LONGEST_GAP, 0), b
+            if not (run := _nearest(quote, words, near, forward)):
+                break
+            runs.insert(len(runs) if forward else 0, run)
+    return runs if runs[0].size else []
+
+
+def _nearest(quote: Sequence[str], words: Sequence[str], near: tuple[int, ...], forward: bool) -> Match | None:
+    shared = [(a, b) for a in range(*near[:2]) for b in range(*near[2:]) if quote[a] == words[b]]
+    return Match(*(min if forward else max)(shared, key=sum), 1) if shared else None
+
+
+def _is_same_text(quote: Quote, words: Sequence[str], runs: Sequence[Match], covered: set[int]) -> bool:
+    """Whether what is lacking was cut off or was markup, and has not been replaced with something else."""
+    first, last, total = runs[0], runs[-1], len(quote.words)
+    if len(covered) == total:
+        added = [words[n] for one, other in pairwise(runs) for n in range(one.b + one.size, other.b)]
+        return sum(word not in quote.setting for word in added) <= max(total // 4, 1) and not any(
+            map(_is_figure, added)
+        )
+    # A chunk may open with its title, or with half a word.
+    start = first.a if first.b <= 1 or (first.b <= 2 * _CONTEXT and len(covered) >= _CONTEXT) else 0
+    end = last.a + last.size if len(words) - last.b - last.size <= 1 else total
+    lacking = [quote.words[place] for place in range(start, end) if place not in covered]
+    return len(covered) > 1 and len(lacking) <= (end - start) // 8 and not any(map(_is_figure, lacking))
+
+
+def _is_figure(word: str) -> bool:
+    return word[:1].isnumeric()
+
+
+def _is_set_apart(quote: Quote, passage: str, span: Span) -> bool:
+    """A few words may occur anywhere by chance. They count on a line of their own, or beneath their heading."""
+    line = passage[passage.rfind("\n", 0, span.start) + 1 :].partition("\n")[0]
+    if any(map(_is_figure, quote.words)) and len(quote.words) > 2:
+        return True
+    return quote.setting <= set(words_of(passage)) if quote.setting else words_of(line) == quote.words
+
+
+def _has_answer(quote: Quote, covered: set[int]) -> bool:
+    return any(covered.issuperset(place) for place in quote.answers)
+
+
+def _suffices(quote: Quote, covered: set[int]) -> bool:
+    if not quote.answers:
+        return len(covered) >= 0.8 * len(quote.words)
+    return _has_answer(quote, covered) and len(covered) >= min(len(quote.words) / 2, _CONTEXT)
+
+
+def _widened(span: Span, passage: str) -> Span:
+    """With the currency sign before it, and the percent sign or full stop after it."""
+    before, after = passage[span.start - 1 : span.start], passage[span.end : span.end + 1]
+    return Span(span.source, span.start - (before in (*"$€£¥",)), span.end + (after in (*"%.。",)))

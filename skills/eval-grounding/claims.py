@@ -1,0 +1,107 @@
+"""Splits an answer into the sentences that claim something."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from lladar_core import Context
+from lladar_core.services.matching import AnswerMatcher
+from lladar_core.services.sentences import Sentences
+
+from .words import NOT, terms
+
+_CITATION = re.compile(
+    r"\[(?:\^|doc|source|ref)? ?\d{1,3}(?:[,–-] ?\d{1,3})*\](?:\([^()\s]*\))?|【[^【】]{1,80}】"
+    r"|[(\[（](?:sources?|see|refs?|來源|来源)[:： ][^()\[\]]{1,200}[)\]）]|\b(?:document|passage|source|step) #?\d{1,2}\b"
+    r"|[\w/.-]{1,100}\.(?:md|pdf|docx|txt|rst)\b(?=[\s,.:)]|$)"
+    r"|^\W*(?:sources?|references?|(?:資料)?來源)\W*[:：].*"
+    r"|^(?:yes|no|sure|certainly|of course|是的?|不是?)[,，!！]",
+    re.I,
+)
+_COURTESY = re.compile(
+    r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|welcome|sure|certainly"
+    r"|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+|safe travels|best regards|take care|goodbye)\b"
+    r"|\b(?:let (?:me|us) know|feel free|(?:happy|glad|here) to|hope (?:this|that|it|you)|hesitate"
+    r"|anything else|you're welcome"
+    r"|(?:other|more|further|additional|any) (?:questions?|help|assistance)|(?:great|good) question|i(?:'m| am) sorry"
+    r"|i apologi[sz]e|i understand|i(?:'ll| will| can)(?: \w+)? (?:help|assist|check|look|need|proceed)|let me"
+    r"|for more (?:information|details)|please (?:contact|check|consult|refer|provide|confirm|ask|reach)"
+    r"|(?:i|we)(?:'d| would)? (?:recommend|suggest) (?:contact|check|consult|ask|reach))"
+    r"|[您你]好|謝謝|谢谢|感謝|感谢|抱歉|歡迎|欢迎|希望.{0,12}(?:幫|帮)|(?:其他|任何)(?:問題|问题|疑問|需要)|祝[您你]|[請请](?:洽|聯絡|联系|告訴|告诉|提供)",
+    re.I,
+)
+_GREETING = re.compile(
+    r"\W*(?:(?:hi|hello|hey|dear|thanks|thank you|sure|okay|great|got it),? ?\w{0,20}|[您你]好)[,，] ?", re.I
+)
+_TURN = re.compile(r",? but |[,;] however,? |; |[，,](?:但是?|不過|不过)")
+_CODE = re.compile(r"```.*?(?:```|$)", re.S)
+_NUMBERING = re.compile(r"(?<!\S)\(?(\d{1,2})[.)](?=\s)")
+_FEW_TERMS = 8
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    start: int
+
+    @cached_property
+    def plain(self) -> str:
+        """Without citation marks, whose numbers and names are not claimed."""
+        return _CITATION.sub(" ", self.text)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(self.plain)
+
+
+def claims_of(answer: str, ctx: Context) -> Iterator[Claim]:
+    kind = ctx.service(AnswerMatcher).response_kind
+    prose = _without_numbering(_CODE.sub(lambda code: " " * len(code[0]), answer))
+    for start, end in ctx.service(Sentences).spans(prose):
+        is_heading = (
+            prose[max(start - 2, 0) : start] == "# " or prose.startswith("\n|-", end) or prose.startswith("\n| -", end)
+        )
+        if greeting := _GREETING.match(prose, start, end):
+            start = greeting.end()
+        claim = Claim(answer[start:end], start)
+        if is_heading or not set(claim.terms) - {NOT}:
+            continue
+        if not (_is_talk(claim) or (_may_decline(claim) and kind(claim.text) != "answer")):
+            yield claim
+        elif turn := _TURN.search(claim.text):  # I do not know, but it may be $5.
+            rest = Claim(claim.text[turn.end() :], start + turn.end())
+            if rest.terms and not _is_talk(rest) and kind(rest.text) == "answer":
+                yield rest
+
+
+def _without_numbering(text: str) -> str:
+    """A list that was run into one line gets its lines back. Every other character keeps its place."""
+    following = 1
+
+    def blanked(mark: re.Match[str]) -> str:
+        nonlocal following
+        if int(mark[1]) != following and mark[1] != "1":
+            return mark[0]
+        following = int(mark[1]) + 1
+        return "\n".ljust(len(mark[0]))
+
+    return _NUMBERING.sub(blanked, text) if {"1", "2"} <= set(_NUMBERING.findall(text)) else text
+
+
+def _may_decline(claim: Claim) -> bool:
+    return NOT in claim.terms or len(claim.terms) <= 2 * _FEW_TERMS
+
+
+def _is_talk(claim: Claim) -> bool:
+    """A question, a line that introduces others, or a courtesy. One that gives a figure claims that."""
+    text = claim.text.rstrip("*_ ").replace("’", "'")
+    if text.endswith(("?", "？")):
+        return True
+    if any(term[0].isdigit() for term in claim.terms):
+        return False
+    is_label = text.endswith((":", "：")) or (
+        text.startswith("**") and text.count("**") == 1 and claim.text.endswith("**") and text[-1] != "."
+    )
+    courtesy = _COURTESY.search(text)
+    return is_label or bool(courtesy and (courtesy.start() or len(claim.terms) <= _FEW_TERMS or not text.isascii()))

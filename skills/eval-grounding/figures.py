@@ -1,0 +1,108 @@
+"""Looks for a claim's amounts, dates and codes in the sources, and in their right place there."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from lladar_core.services.numbers import Amount, Date, Mention, Numbers
+
+from .claims import Claim
+from .material import Statement
+from .words import terms
+
+_ROUGHLY = re.compile(r"(?:about|around|approximately|roughly|nearly|almost|over|約|约|近)\W{0,3}$", re.I)
+_IN_A_WORD = re.compile(r"[A-Za-z]\d$")
+_NEIGHBOURS = 3
+
+
+class Figures:
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
+
+    def of(self, claim: Claim) -> list[Mention]:
+        return self._numbers.find(claim.plain)
+
+    def is_stated(self, claim: Claim, mention: Mention, statements: Sequence[Statement], whole: str) -> bool:
+        """A count of things that are listed, such as `three ways`, needs no source."""
+        text, value = claim.plain[mention.start : mention.end], mention.value
+        if "24/7" in claim.plain[max(mention.start - 3, 0) : mention.end + 2] or (len(text) > 9 and text in whole):
+            return True
+        is_spelt = not any(map(str.isdigit, text))
+        if is_spelt and isinstance(value, Amount) and (value.number == 1 or (not value.unit and value.number <= 10)):
+            return True
+        if _IN_A_WORD.search(claim.plain[max(mention.start - 3, 0) : mention.start + 1]):
+            return set(terms(text)) <= {term for statement in statements for term in statement.terms}
+        own = set(terms(text))
+        literal = re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(text)}(?![.,]?\d)", re.I)
+        likely = [statement for statement in statements if not own.isdisjoint(statement.terms)]
+        if any(literal.search(statement.text) for statement in likely):
+            return True
+        rough = bool(_ROUGHLY.search(claim.plain[max(mention.start - 20, 0) : mention.start]))
+        return any(
+            self._gives(other, mention) or (rough and _rounds_to(other, mention))
+            for statement in (*likely, *statements)
+            for other in statement.figures
+        )
+
+    def _gives(self, source: Mention, claimed: Mention) -> bool:
+        """`2020` is no source for `5 May 2020`."""
+        given, value = source.value, claimed.value
+        if isinstance(value, Date) and value.month:
+            is_as_exact = isinstance(given, Date) and given.month and (given.day or not value.day)
+            return bool(is_as_exact) and self._numbers.agrees(given, value)
+        return self._numbers.agrees(given, value)
+
+    def rival(
+        self, claim: Claim, mention: Mention, near: Sequence[Statement], every: Sequence[Statement]
+    ) -> Statement | None:
+        """A statement that has another figure in this one's place, and fits the claim better than any that has it."""
+        own = set(terms(claim.plain[mention.start : mention.end]))
+        about, around = set(claim.terms) - own, _around(claim.plain, mention)
+        rivals = [
+            (statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
+            for statement in near
+            for other in statement.figures
+            if self._competes(other, mention)
+        ]
+        rivals = [r for r in rivals if r[1] >= 3 or len(r[2]) >= max(0.7 * len(about), 2)]
+        if not rivals:
+            return None
+        homes = list(self._homes(mention, (s for s in every if s in near or not own.isdisjoint(s.terms))))
+        for statement, neighbours, shared in rivals:
+            if all(
+                (
+                    neighbours >= 3
+                    and neighbours >= len(around & _around(home.text, there)) + 3
+                    and len(shared) >= len(about.intersection(home.terms))
+                )
+                or (
+                    len(shared) >= 0.7 * len(about)
+                    and about.intersection((*home.terms, *home.setting))
+                    < shared.union(about.intersection(statement.setting))
+                )
+                for home, there in homes
+            ):
+                return statement
+        return None
+
+    def _homes(self, mention: Mention, statements: Iterable[Statement]) -> Iterator[tuple[Statement, Mention]]:
+        return ((s, other) for s in statements for other in s.figures if self._gives(other, mention))
+
+    def _competes(self, other: Mention, mention: Mention) -> bool:
+        one, value = other.value, mention.value
+        if isinstance(one, Amount) and isinstance(value, Amount) and bool(one.unit) != bool(value.unit):
+            return False
+        return self._numbers.same_kind(one, value) and not self._numbers.agrees(one, value)
+
+
+def _around(text: str, mention: Mention) -> set[tuple[bool, str]]:
+    before, after = terms(text[max(mention.start - 80, 0) : mention.start]), terms(text[mention.end : mention.end + 80])
+    return {(False, term) for term in before[-_NEIGHBOURS:]} | {(True, term) for term in after[:_NEIGHBOURS]}
+
+
+def _rounds_to(source: Mention, claimed: Mention) -> bool:
+    given, value = source.value, claimed.value
+    if not (isinstance(given, Amount) and isinstance(value, Amount)) or given.unit != value.unit or value.is_year:
+        return False
+    step = Decimal(10) ** int(value.number.normalize().as_tuple().exponent)
+    return abs(given.number - value.number) <= min(step / 2, abs(value.number) / 10)

@@ -1,0 +1,123 @@
+"""Judges a claim by its words, figures and names."""
+
+import heapq
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from . import copies
+from .claims import Claim
+from .figures import Figures
+from .material import Document, Statement
+from .words import NOT, is_han, script
+
+Problem = Literal["contradicted", "figure", "name", "invented"]
+_COPIED = 0.75
+_INVENTED = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a judge made of a claim. `support` is None where it could not tell."""
+
+    support: float | None
+    problem: Problem | None = None
+    lacks: Sequence[str] = ()
+    nearest: Sequence[str] = ()
+    """The statements that are most like the claim, best first."""
+    settled: bool = False
+    """It is copied word for word, or with a figure or name changed, so that no other judge need be asked."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """`given` is what the user said: an answer may repeat it, but it shows nothing to be true."""
+
+    sources: Sequence[Document]
+    given: Sequence[Document]
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [statement for document in self.sources for statement in document.statements]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset[str]().union(*(document.terms for document in self.sources))
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return self.terms.union(*(document.terms for document in self.given))
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(document.text for document in (*self.sources, *self.given))
+
+    def nearest(self, claim: Claim) -> list[Statement]:
+        wanted = set(claim.terms)
+        scored = ((len(wanted.intersection(s.terms)), -len(s.terms), -n) for n, s in enumerate(self.statements))
+        return [self.statements[-n] for shared, _, n in heapq.nlargest(4, scored) if shared]
+
+
+def judge(claim: Claim, ground: Ground, figures: Figures) -> Finding:
+    near = ground.nearest(claim)
+    nearest = [statement.text for statement in near]
+    if any(_is_quoted(claim, statement) for statement in near):
+        return Finding(1.0, settled=True)
+    wanted = set(claim.terms) - {NOT}
+    worded = {term for term in wanted if not term[0].isdigit()}
+    copied = [s for s in near if len(worded.intersection(s.terms)) >= max(_COPIED * len(worded), 2)]
+    overlap = _overlap(claim, ground)
+    support = min(max((overlap - 0.15) / 0.65, 0.0), 1.0)
+
+    def faulty(problem: Problem, lacks: Sequence[str], first: Statement | None = None) -> Finding:
+        shown = [first.text, *nearest] if first else nearest
+        settled = bool(copied) and problem != "contradicted"
+        return Finding(0.0 if copied else support / 2, problem, lacks, list(dict.fromkeys(shown)), settled)
+
+    mentions = figures.of(claim)
+    statements = (
+        [*ground.statements, *(s for document in ground.given for s in document.statements)] if mentions else []
+    )
+    if absent := [m for m in mentions if not figures.is_stated(claim, m, statements, ground.text)]:
+        return faulty("figure", [claim.plain[m.start : m.end] for m in absent])
+    if (
+        ground.sources
+        and all(script(claim.plain) != script(document.text) for document in ground.sources)
+        and len(worded) > 2
+    ):
+        return Finding(None, nearest=nearest)
+    if names := list(copies.unknown_names(claim, ground.known, ground.text)):
+        return faulty("name", names)
+    for mention in mentions:
+        if rival := figures.rival(claim, mention, near, ground.statements):
+            return faulty("contradicted", [claim.plain[mention.start : mention.end]], rival)
+    changes = [copies.change(claim, statement) for statement in _best(copied, wanted)]
+    if changes and None not in changes:
+        return faulty("contradicted", list(filter(None, changes[:1])), copied[0])
+    novel = worded - ground.terms
+    is_invented = overlap < _INVENTED and (len(novel) >= 3 or novel == wanted)
+    return Finding(support, "invented" if is_invented else None, nearest=nearest)
+
+
+def _best(statements: Sequence[Statement], wanted: set[str]) -> list[Statement]:
+    most = max((len(wanted.intersection(s.terms)) for s in statements), default=0)
+    return [statement for statement in statements if len(wanted.intersection(statement.terms)) == most]
+
+
+def _is_quoted(claim: Claim, statement: Statement) -> bool:
+    return claim.terms == statement.terms and claim.plain.lower().split() == statement.text.lower().split()
+
+
+def _overlap(claim: Claim, ground: Ground) -> float:
+    """Of its terms, and of their pairs. A term that only the user said counts half."""
+    wanted = [term for term in claim.terms if term != NOT]
+    words = sum(1 if term in ground.terms else 0.5 * (term in ground.known) for term in wanted) / len(wanted)
+    pairs = [hash(pair) for pair in itertools.pairwise(claim.terms)]
+    if not pairs:
+        return words
+    found = sum(any(pair in document.pairs for document in ground.sources) for pair in pairs) / len(pairs)
+    # Any long Chinese text has most of the common characters, so there the pairs say more.
+    weight = 0.5 if is_han(wanted[-1]) or is_han(wanted[0]) else 0.3
+    return (1 - weight) * words + weight * found
