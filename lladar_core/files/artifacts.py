@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from ..errors import Blocked, LladarError
@@ -34,7 +35,13 @@ to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 
 def as_plain(value: object) -> Any:
     """The value as it reads after being saved."""
-    return json.loads(to_json(value))
+    if type(value) in (str, int, bool, NoneType):  # Text stays the same object, which spares the memory.
+        return value
+    if isinstance(value, list | tuple):
+        return [as_plain(element) for element in value]
+    if isinstance(value, dict) and all(type(name) is str for name in value):
+        return {name: as_plain(part) for name, part in value.items()}
+    return json.loads(to_json(value)) if isinstance(value, str | int | float | dict) else as_plain(_plain(value))
 
 
 def json_lines(rows: Iterable[object]) -> Iterator[str]:

@@ -6,7 +6,8 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from ..model import Json, Status, Value
 from .journal import require_current
-from .reading import StrPath, read_json
+from .reading import StrPath
+from .saved import read_document
 from .schemas import require_version, validate, validate_each
 
 EVALUATION_VERSION = 1
@@ -124,7 +125,7 @@ def read_evaluation(evaluation: StrPath | Mapping[str, Any]) -> Evaluation:
     where = "the evaluation" if isinstance(evaluation, Mapping) else str(evaluation)
     if not isinstance(evaluation, Mapping):
         require_current(Path(evaluation))
-    document = dict(evaluation) if isinstance(evaluation, Mapping) else read_json(evaluation)
+    document = dict(evaluation) if isinstance(evaluation, Mapping) else read_document(evaluation)
     require_version(document, EVALUATION_VERSION, where)
     long = {name: document[name] for name in _LONG_LISTS if isinstance(document.get(name), list)}
     validate(document | {name: [] for name in long}, "evaluation", where)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import io
 import json
 import re
-import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from ..errors import LladarError
 from ..model import Json, Row
@@ -29,25 +28,37 @@ class Numeral(str):
     """A JSON number, as it was written: `5.10` does not become `5.1`."""
 
 
-def read_bytes(path: StrPath) -> bytes:
+def read_bytes(path: StrPath, most: int = -1) -> bytes:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
             raise LladarError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
-        return Path(path).read_bytes()
+        with Path(path).open("rb") as stream:
+            return stream.read(most)
     except OSError as error:
         raise LladarError(f"{path}: cannot read it: {error.strerror}. Check the path.") from None
 
 
-def read_text(path: StrPath) -> str:
-    """The file's text, whatever its encoding, with `\\n` line ends."""
-    import chardet
+def read_lines(path: StrPath, *, ours: bool = False) -> Iterator[str]:
+    """A file's lines, whatever its encoding and line ends. JSON that we wrote is Unicode, and needs no guess."""
+    if ours:
+        encoding = json.detect_encoding(read_bytes(path, 4))
+        stream: BinaryIO = Path(path).open("rb")  # noqa: SIM115
+    else:
+        import chardet
 
-    data = read_bytes(path)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+        stream = io.BytesIO(data := read_bytes(path))
+        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+        encoding = guess["encoding"] or "utf-8"
     try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding["encoding"] or "utf-8").read()
+        with io.TextIOWrapper(stream, encoding) as lines:
+            yield from lines
     except UnicodeError:
         raise LladarError(f"{path}: this is not text in a known encoding. Save it as UTF-8.") from None
+
+
+def read_text(path: StrPath) -> str:
+    """The file's text, with `\\n` line ends."""
+    return "".join(read_lines(path))
 
 
 def read_toml(path: StrPath) -> Json:
@@ -58,10 +69,10 @@ def read_toml(path: StrPath) -> Json:
 
 
 def read_json(path: StrPath) -> Any:
-    return parse_json(read_text(path), str(path), decoder=_SHARING_DECODER)
+    return parse_json(read_text(path), str(path))
 
 
-def _refuse_constant(name: str) -> NoReturn:
+def refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 
 
@@ -73,15 +84,9 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return fields
 
 
-def _sharing_text(pairs: list[tuple[str, Any]]) -> Json:
-    """A large evaluation repeats its questions, reasons and file names, and one copy of each is enough."""
-    return _refuse_repeats([(name, sys.intern(value) if type(value) is str else value) for name, value in pairs])
-
-
-_SHARING_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, object_pairs_hook=_sharing_text)
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, object_pairs_hook=_refuse_repeats)
+_DECODER = json.JSONDecoder(parse_constant=refuse_constant, object_pairs_hook=_refuse_repeats)
 _LITERAL_DECODER = json.JSONDecoder(
-    parse_constant=_refuse_constant, object_pairs_hook=_refuse_repeats, parse_float=Numeral
+    parse_constant=refuse_constant, object_pairs_hook=_refuse_repeats, parse_float=Numeral
 )
 
 
@@ -103,8 +108,12 @@ def parse_json(text: str, file: str, line: int | None = None, decoder: json.JSON
 
 
 def read_json_lines(path: StrPath, numerals: bool = False) -> Iterator[Row]:
-    file, decoder = str(path), _LITERAL_DECODER if numerals else _DECODER
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    return json_rows(read_lines(path), str(path), _LITERAL_DECODER if numerals else _DECODER)
+
+
+def json_rows(lines: Iterable[str], file: str, decoder: json.JSONDecoder) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        line = line.removesuffix("\n")
         if len(line) > MAX_LINE_CHARACTERS:
             raise LladarError(f"{file}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters a line.")
         if not line or line.isspace():

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from ..model import Json
 from .artifacts import sidecar
-from .reading import read_json
+from .saved import read_document
 from .schemas import require_version, validate
 
 RUN_VERSION = 1
@@ -47,7 +47,7 @@ def read_run_record(responses: Path) -> RunRecord | None:
     path = sidecar(responses, "run.json")
     if not path.is_file():
         return None
-    record: RunRecord = read_json(path)
+    record: RunRecord = read_document(path)
     require_version(record, RUN_VERSION, str(path))
     validate(record, "run", str(path))
     return record

@@ -10,11 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import LladarError
 from ..model import Json, Row, Trial
 from .artifacts import sidecar
-from .reading import read_json_lines
-from .schemas import schema_problem
+from .saved import read_sidecar
 
 _SAVED_AS = {"answer": "actual_response", "duration": "duration_seconds"}
 _FIELDS = [(name, _SAVED_AS.get(name, name)) for name in Trial.__slots__ if name not in ("case_id", "n")]
@@ -31,7 +29,9 @@ def trial_fields(trial: Trial) -> Json:
 
 def trial_from(fields: Json, case_id: str) -> Trial:
     saved = {name: fields[saved_as] for name, saved_as in _FIELDS if saved_as in fields}
-    trial: Trial = _revived(Trial, {"case_id": case_id, "n": fields["trial"], "answer": None} | saved)
+    answer = saved.pop("answer", None)
+    saved |= {"case_id": sys.intern(case_id), "n": fields["trial"], "answer": answer and sys.intern(answer)}
+    trial: Trial = _revived(Trial, saved)
     return trial
 
 
@@ -58,8 +58,5 @@ def _members(cls: Callable[..., Any]) -> dict[str, type]:
 
 
 def read_trials(responses: Path) -> Iterator[tuple[Row, Trial]]:
-    path = sidecar(responses, "trials.jsonl")
-    for row in read_json_lines(path) if path.is_file() else ():
-        if problem := schema_problem(row.fields, "trial"):
-            raise LladarError(f"{row.where}: not a trial record ({problem}). Restore the file, or delete it.")
+    for row in read_sidecar(sidecar(responses, "trials.jsonl"), "trial"):
         yield row, trial_from(row.fields, row.fields.get("trial_id", "").rpartition(":")[0])

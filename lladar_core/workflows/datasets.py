@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 from ..context import Context
@@ -13,7 +14,7 @@ from ..discovery import defaults
 from ..discovery.rows import read_rows
 from ..errors import LladarError
 from ..files.artifacts import sidecar
-from ..files.reading import read_json
+from ..files.saved import read_document
 from ..files.schemas import require_version, validate_each
 from ..model import Case, Evidence, Json, Row
 from ..protocols import Format
@@ -57,29 +58,43 @@ def metadata_of(case: Case) -> Json:
     return entry | {name: value for name, value in extras.items() if value}
 
 
-def bind(cases: Iterable[Case], entries: Sequence[Json] = ()) -> Iterator[tuple[Case, Json | None]]:
+def bind(cases: Iterable[Case], entries: Iterable[Json] = ()) -> Iterator[tuple[Case, Json | None]]:
     """Number and name the cases, and give each the entry that has its fingerprint, if one does."""
-    waiting: dict[str, list[Json]] = {}
-    for entry in reversed(entries):
-        waiting.setdefault(entry["fingerprint"], []).append(entry)
+    unread = iter(entries)
+    passed: dict[str, list[Json]] = {}
+
+    def entry_for(fingerprint: str, name: str) -> Json | None:
+        """The entries are in the cases' order unless someone edited the file, so few are ever held."""
+        held = passed.pop(fingerprint, [])
+        found = next((entry for entry in held if name in ("", entry["id"])), None)
+        while found is None and (entry := next(unread, None)):
+            (held if entry["fingerprint"] == fingerprint else passed.setdefault(entry["fingerprint"], [])).append(entry)
+            found = entry if entry["fingerprint"] == fingerprint and name in ("", entry["id"]) else None
+        found = found or next(iter(held), None)
+        if rest := [entry for entry in held if entry is not found]:
+            passed[fingerprint] = rest
+        return found
+
     seen: Counter[str] = Counter()
     for index, case in enumerate(cases, 1):
-        fingerprint = case.fingerprint
-        candidates = waiting.get(fingerprint)
-        if candidates and case.id:
-            candidates.sort(key=lambda entry: entry["id"] == case.id)
-        found = candidates.pop() if candidates else None
+        found = entry_for(fingerprint := case.fingerprint, case.id)
         name = case.id or (found["id"] if found else fingerprint[:16])
         seen[name] += 1
         yield _completed(case, found or {}, name if seen[name] == 1 else f"{name}-{seen[name]}", index), found
 
 
+def _shared(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(intern, texts))
+
+
 def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> Case:
     evidence = case.evidence or tuple(
-        Evidence(e["file"], tuple(e["heading"]), e["start"], e["end"], e["quote"], tuple(e.get("header", ())))
+        Evidence(
+            intern(e["file"]), _shared(e["heading"]), e["start"], e["end"], e["quote"], _shared(e.get("header", ()))
+        )
         for e in entry.get("evidence", ())
     )
-    facets = {**entry["facets"], **case.facets} if "facets" in entry else case.facets
+    facets = {intern(name): intern(value) for name, value in (*entry.get("facets", {}).items(), *case.facets.items())}
     if evidence and "document" not in facets:
         facets = {"document": evidence[0].file, **facets}
     group = case.group or entry.get("group", name)
@@ -87,7 +102,7 @@ def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> C
     return Case(
         case.question,
         case.expected_answer,
-        name,
+        intern(name),
         group,
         case.cluster or entry.get("cluster", passage),
         entry.get("role", case.role),
@@ -112,7 +127,7 @@ def read_dataset(path: Path, ctx: Context) -> list[Case]:
     codec, rows = open_records(path, ctx)
     entries: list[Json] = []
     if (generation := sidecar(path, "generation.json")).is_file():
-        document = read_json(generation)
+        document = read_document(generation)
         require_version(document, SIDECAR_VERSION, str(generation))
         entries = document.get("records", [])
         if not isinstance(entries, list):

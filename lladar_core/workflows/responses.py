@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..context import Context
 from ..errors import LladarError
 from ..files.artifacts import Content, json_document, json_lines, sidecar
-from ..files.reading import read_json_lines
 from ..files.runs import RunRecord
-from ..files.schemas import validate_each
+from ..files.saved import read_sidecar
 from ..files.trials import read_trials, trial_fields
 from ..model import Case, Item, Json, Trial
 from .datasets import bind, load_format, metadata_of, open_records, read_dataset, warn_of_orphans
@@ -38,13 +39,13 @@ def run_files(output: Path, results: Results, record: RunRecord, ctx: Context) -
     }
 
 
-def _saved_trials(responses: Path) -> dict[tuple[str, str], list[list[Trial]]]:
-    """For each question and expected answer, the trials of each record that has them; last record first."""
+def _saved_trials(responses: Path) -> dict[tuple[str, str], dict[int, list[Trial]]]:
+    """For each question and expected answer, the trials of each record that has them."""
     saved: dict[tuple[str, str], dict[int, list[Trial]]] = {}
     for row, trial in read_trials(responses):
         records = saved.setdefault((row.fields["question"], row.fields["expected_answer"]), {})
         records.setdefault(row.fields["record_index"], []).append(trial)
-    return {key: list(reversed(records.values())) for key, records in saved.items()}
+    return saved
 
 
 def read_items(responses: Path, dataset: Path | None, ctx: Context) -> list[Item]:
@@ -66,27 +67,28 @@ def require_unedited(responses: Path, ctx: Context) -> None:
 def _items(responses: Path, dataset: Path | None, ctx: Context) -> tuple[list[Item], int]:
     """The items, and how many responses differ from their saved trials."""
     codec, rows = open_records(responses, ctx)
-    cases: list[Case] = []
-    shown: list[list[Trial]] = []
-    for item in codec.read_responses(rows, read_dataset(dataset, ctx) if dataset else None):
-        if not (cases and item.case.id and item.case.id == cases[-1].id):
-            cases.append(item.case)
-            shown.append([])
-        shown[-1].append(item.trial)
+    shown: deque[list[Trial]] = deque()
 
-    path = sidecar(responses, "cases.jsonl")
-    entries = [row.fields for row in read_json_lines(path)] if path.is_file() else []
-    validate_each(entries, "case", f"{path}, line")
-    bound = list(bind(cases, entries))
-    matched = sum(entry is not None for _, entry in bound)
-    warn_of_orphans(len(entries) - matched, path, ctx)
+    def cases() -> Iterator[Case]:
+        listed = codec.read_responses(rows, read_dataset(dataset, ctx) if dataset else None)
+        for _, same in itertools.groupby(listed, lambda item: item.case.id or object()):
+            first, *more = same
+            shown.append([item.trial for item in (first, *more)])
+            yield first.case
+
+    path, tally = sidecar(responses, "cases.jsonl"), itertools.count()
+    entries = (row.fields for row, _ in zip(read_sidecar(path, "case"), tally, strict=False))
+    bound = [(case, entry and entry["record_index"]) for case, entry in bind(cases(), entries)]
+    matched = sum(index is not None for _, index in bound)
+    deque(entries, 0)
+    warn_of_orphans(next(tally) - matched, path, ctx)
 
     saved = _saved_trials(responses)
     items, edited = [], 0
-    for (case, entry), visible in zip(bound, shown, strict=True):
-        if entry and matched == len(bound) and case.record_index != entry["record_index"]:
-            case = dataclasses.replace(case, record_index=entry["record_index"])
-        trials = _take(saved.get((case.question, case.expected_answer)), case.id)
+    for case, index in bound:
+        if index and matched == len(bound) and case.record_index != index:
+            case = dataclasses.replace(case, record_index=index)
+        visible, trials = shown.popleft(), _take(saved, case)
         if trials and not _agree(visible, trials):
             trials, edited = None, edited + 1
         for trial in trials or visible:
@@ -94,11 +96,14 @@ def _items(responses: Path, dataset: Path | None, ctx: Context) -> tuple[list[It
     return items, edited
 
 
-def _take(records: list[list[Trial]] | None, case_id: str) -> list[Trial] | None:
-    if not records:
+def _take(saved: dict[tuple[str, str], dict[int, list[Trial]]], case: Case) -> list[Trial] | None:
+    if not (records := saved.pop(key := (case.question, case.expected_answer), None)):
         return None
-    backwards = range(len(records) - 1, -1, -1)
-    return records.pop(next((index for index in backwards if records[index][0].case_id == case_id), -1))
+    own = (index for index, trials in records.items() if trials[0].case_id == case.id)
+    trials = records.pop(next(own, next(iter(records))))
+    if records:
+        saved[key] = records
+    return trials
 
 
 def _agree(visible: Sequence[Trial], saved: Sequence[Trial]) -> bool:

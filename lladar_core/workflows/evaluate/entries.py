@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 from ...files.artifacts import as_plain
 from ...files.evaluations import CaseEntry, ItemEntry
-from ...model import Json, Judgment, Message, Result, Retrieved, Trial
+from ...model import Json, Judgment, Message, Result, Retrieved, Trial, Verdict
 from .aggregation import Tally
 
 _CASE_EXTRAS = ("facets", "evidence", "also_accepted", "checks", "must_pass", "stale")
@@ -41,7 +41,19 @@ class ItemWriter:
         passages: list[Json] = as_plain(list(self._places))
         return passages
 
-    def entry(self, judgment: Judgment) -> ItemEntry:
+    def entries(self, judgments: list[Judgment]) -> Iterator[ItemEntry]:
+        """It empties the list, so that a large run's judgments and its entries are not in memory together."""
+        judgments.reverse()
+        last, judged = None, dict[str, Any]()
+        while judgments:
+            judgment = judgments.pop()
+            if not (last and last.verdict is judgment.verdict and last.item.case is judgment.item.case):
+                verdict = judgment.verdict or Verdict({})
+                found = {"unsure": verdict.unsure, "details": verdict.details, "unjudged": verdict.unjudged}
+                judged = {"values": dict(verdict.values)} | {n: as_plain(value) for n, value in found.items() if value}
+            yield self._entry(last := judgment, judged)
+
+    def _entry(self, judgment: Judgment, judged: Json) -> ItemEntry:
         case, trial, verdict = judgment.item.case, judgment.item.trial, judgment.verdict
         entry = ItemEntry(
             record_index=case.record_index,
@@ -50,13 +62,10 @@ class ItemWriter:
             expected_answer=case.expected_answer,
             actual_response=trial.answer,
             status=judgment.status,
-            values=dict(verdict.values) if verdict else {},
+            values=judged["values"],
             reason=judgment.error or (verdict.reason if verdict else ""),
         )
-        extras = self._details(trial)
-        if verdict:
-            found = {"unsure": verdict.unsure, "details": verdict.details, "unjudged": verdict.unjudged}
-            extras |= {name: as_plain(value) for name, value in found.items() if value}
+        extras = self._details(trial) | judged
         if len(judgment.results) > 1:
             extras["results"] = [_result_entry(result) for result in judgment.results]
         if trial.usage:

@@ -84,9 +84,16 @@ class Panel:
                         f"Record {judgment.item.case.record_index} could not be judged: {failure}. "
                         "Try again, or leave out --strict."
                     )
+                if (
+                    judgments
+                    and judgment.results == (last := judgments[-1]).results
+                    and judgment.verdict == last.verdict
+                ):
+                    # Trials that came out alike share their verdict, in memory and then in the evaluation.
+                    judgment = Judgment(judgment.item, judgment.status, last.verdict, judgment.error, last.results)
                 judgments.append(judgment)
                 step()
-        return [judgment for _, judgment in sorted(zip(order, judgments, strict=True))]
+        return [judgment for _, judgment in sorted(zip(order, judgments, strict=True))] if ctx.model else judgments
 
     def _prepare(self, items: list[Item]) -> None:
         for seat in sorted(self.seats, key=lambda seat: not seat.final):

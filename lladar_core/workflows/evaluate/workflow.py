@@ -60,6 +60,7 @@ def evaluate(
             panel = Panel(methods.collect(items=items, ctx=ctx))
             judgments = panel.judge_all(items, ctx, settings.strict)
             analyses = panel.analyze(judgments)
+        del items
         services = {name: service.describe() for name, service in ctx.services.items() if hasattr(service, "describe")}
         about = {"model": ctx.model.name, "skills": methods.provenance(), "services": services}
         evaluation = _evaluation(panel, judgments, mode | about | {"fingerprint": fingerprint}, run, ctx)
@@ -113,7 +114,7 @@ def _contents(items: Sequence[Item]) -> str:
 
 
 def _evaluation(
-    panel: Panel, judgments: Sequence[Judgment], settings: Json, run: RunRecord | None, ctx: Context
+    panel: Panel, judgments: list[Judgment], settings: Json, run: RunRecord | None, ctx: Context
 ) -> Evaluation:
     tallies = aggregation.tally(judgments)
     summary = aggregation.summary(tallies)
@@ -126,9 +127,7 @@ def _evaluation(
         for name in seat.dimensions:
             if "coverage" not in aggregates[name]:
                 aggregates[name]["coverage"] = coverage.of_dimension(name, seat, tallies)
-    writer = ItemWriter()
-    items = [writer.entry(judgment) for judgment in judgments]
-    return Evaluation(
+    evaluation = Evaluation(
         schema_version=EVALUATION_VERSION,
         created=time.strftime("%Y-%m-%d"),
         evaluation_settings=as_plain(settings),
@@ -150,10 +149,15 @@ def _evaluation(
         translations={},
         tested=[],
         findings=aggregation.constant_answer(tallies) + aggregation.findings(tallies),
-        passages=writer.passages,
+        passages=[],
         cases=[case_entry(entry) for entry in tallies],
-        items=items,
+        items=[],
     )
+    del tallies
+    writer = ItemWriter()
+    evaluation["items"] = list(writer.entries(judgments))
+    evaluation["passages"] = writer.passages
+    return evaluation
 
 
 def _tested_kinds(evaluation: Evaluation, panel: Panel, analyses: Sequence[Analysis]) -> set[str]:
