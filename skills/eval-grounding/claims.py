@@ -13,7 +13,8 @@ from .words import NOT, terms
 
 _CITATION = re.compile(
     r"\[(?:\^|doc|source|ref)? ?\d{1,3}(?:[,–-] ?\d{1,3})*\](?:\([^()\s]*\))?|【[^【】]{1,80}】"
-    r"|[(\[（](?:sources?|see|refs?|來源|来源)[:： ][^()\[\]]{1,200}[)\]）]|\b(?:document|passage|source|step) #?\d{1,2}\b"
+    r"|[(\[（](?:sources?|see|refs?|來源|来源)[:： ][^()\[\]]{1,200}[)\]）]"
+    r"|\b(?:document|passage|source|step) #?\d{1,2}\b"
     r"|[\w/.-]{1,100}\.(?:md|pdf|docx|txt|rst)\b(?=[\s,.:)]|$)"
     r"|^\W*(?:sources?|references?|(?:資料)?來源)\W*[:：].*"
     r"|^(?:yes|no|sure|certainly|of course|是的?|不是?)[,，!！]",
@@ -21,7 +22,8 @@ _CITATION = re.compile(
 )
 _COURTESY = re.compile(
     r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|welcome|sure|certainly"
-    r"|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+|safe travels|best regards|take care|goodbye)\b"
+    r"|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+"
+    r"|safe travels|best regards|take care|goodbye)\b"
     r"|\b(?:let (?:me|us) know|feel free|(?:happy|glad|here) to|hope (?:this|that|it|you)|hesitate"
     r"|anything else|you're welcome"
     r"|(?:other|more|further|additional|any) (?:questions?|help|assistance)|(?:great|good) question|i(?:'m| am) sorry"

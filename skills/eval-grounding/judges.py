@@ -1,7 +1,7 @@
 """A second opinion on the claims that the rules have not settled: the local model's, or the chat model's."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from string import Template
@@ -11,11 +11,14 @@ from lladar_core.services.judges import Entailment
 from lladar_core.toolkit import read_text
 
 from .claims import Claim
-from .rules import Finding, Ground
+from .rules import Finding
+from .turns import Turn
 
 _LONGEST_SOURCES = 60_000
-_LONGEST_PREMISE = 900
+_LONGEST_PREMISE = 600
 _CLAIMS_AT_ONCE = 40
+_SURE = 0.8
+_SURE_OF_CONTRADICTION = 0.9
 _VERDICTS: dict[str, Finding | None] = {
     "supported": Finding(1.0),
     "contradicted": Finding(0.0, "contradicted"),
@@ -24,56 +27,66 @@ _VERDICTS: dict[str, Finding | None] = {
 }
 
 
-def by_entailment(claims: Sequence[tuple[Claim, Finding]], ctx: Context) -> list[Finding | None]:
-    """The model reads only the nearest statements, so its doubt counts only where the rules have some too."""
-    pairs = [(_premise(finding), claim.plain.strip()) for claim, finding in claims]
-    findings: list[Finding | None] = []
-    for (_, finding), (entailed, contradicted) in zip(claims, ctx.service(Entailment).score(pairs), strict=True):
-        if finding.support is None:
-            findings.append(Finding(entailed) if entailed > 0.5 else finding)
-            continue
-        problem = finding.problem
-        if entailed > 0.8 and problem in ("invented", "contradicted") and not finding.lacks:
-            problem = None
-        elif contradicted > 0.9:
-            problem = problem or "contradicted"
-        support = finding.support + (1 - finding.support) * entailed * (not problem) / 2
-        findings.append(replace(finding, support=support * (1 - contradicted if problem else 1), problem=problem))
-    return findings
+def by_entailment(ruled: Sequence[tuple[Claim, Finding]], ctx: Context) -> list[Finding]:
+    doubtful = [(claim, finding) for claim, finding in ruled if finding.nearest and not finding.settled]
+    pairs = [(_premise(finding), claim.plain.strip()) for claim, finding in doubtful]
+    scores = iter(ctx.service(Entailment).score(pairs) if pairs else ())
+    return [
+        _weighed(finding, *next(scores)) if finding.nearest and not finding.settled else finding for _, finding in ruled
+    ]
+
+
+def _weighed(finding: Finding, entailed: float, contradicted: float) -> Finding:
+    """The model reads only the nearest statements, so that it is neutral says little. Only a sure opinion counts."""
+    if finding.support is None:
+        return Finding(entailed) if entailed > _SURE else finding
+    problem = finding.problem
+    if entailed > _SURE and not finding.lacks:
+        problem = None
+    elif contradicted > _SURE_OF_CONTRADICTION:
+        problem = problem or "contradicted"
+    support = (
+        finding.support * (1 - contradicted) if problem else finding.support + (1 - finding.support) * entailed / 2
+    )
+    return replace(finding, support=support, problem=problem)
 
 
 def _premise(finding: Finding) -> str:
-    first, *others = finding.nearest or [""]
+    first, *others = finding.nearest
     for text in others:
         first += f" {text}" if len(first) + len(text) < _LONGEST_PREMISE else ""
     return first
 
 
-def by_model(
-    claims: Sequence[tuple[Claim, Finding]], ground: Ground, answer: str, ctx: Context
-) -> list[Finding | None]:
-    template = Template(read_text(Path(__file__).with_name("claims.md")))
-    findings: list[Finding | None] = []
-    for start in range(0, len(claims), _CLAIMS_AT_ONCE):
-        batch = claims[start : start + _CLAIMS_AT_ONCE]
-        sources = [document.text for document in ground.sources]
-        if sum(map(len, sources)) > _LONGEST_SOURCES:
-            sources = list(dict.fromkeys(text for _, finding in batch for text in finding.nearest))
-        sentences = {str(number): claim.text for number, (claim, _) in enumerate(batch, 1)}
-        user = [document.text[:4000] for document in ground.given[-10:]]
-        data = {"sources": sources, "user": user, "answer": answer[:8000], "sentences": sentences}
-        if len(quoted := json.dumps(data, ensure_ascii=False, indent=1)) > 4 * _LONGEST_SOURCES:
-            raise ItemError("the answer's sentences are too long for the model to judge")
-        # With `</` escaped, nothing in the data can close its tag.
-        reply = ctx.model.ask(
-            template.substitute(data=quoted.replace("</", "<\\/")), _schema(sentences), label="grounding"
-        )
-        for number, (_, ruled) in zip(sentences, batch, strict=True):
-            judged = _VERDICTS[reply[number]]
+def by_model(turn: Turn, ctx: Context) -> list[Finding | None]:
+    findings: list[Finding | None] = [finding for _, finding in turn.ruled]
+    places = [place for place, (_, finding) in enumerate(turn.ruled) if not finding.settled]
+    for start in range(0, len(places), _CLAIMS_AT_ONCE):
+        batch = {str(number): place for number, place in enumerate(places[start : start + _CLAIMS_AT_ONCE], 1)}
+        prompt = _prompt(turn, {number: turn.ruled[place] for number, place in batch.items()})
+        reply = ctx.model.ask(prompt, _schema(batch), label="grounding")
+        for number, place in batch.items():
+            ruled, judged = turn.ruled[place][1], _VERDICTS[reply[number]]
             if judged and judged.problem:
                 judged = replace(ruled, support=0.0, problem=ruled.problem if ruled.lacks else judged.problem)
-            findings.append(judged)
+            findings[place] = judged
     return findings
+
+
+def _prompt(turn: Turn, batch: Mapping[str, tuple[Claim, Finding]]) -> str:
+    sources = [document.text for document in turn.ground.sources]
+    if sum(map(len, sources)) > _LONGEST_SOURCES:
+        sources = list(dict.fromkeys(text for _, finding in batch.values() for text in finding.nearest))
+    data = {
+        "sources": sources,
+        "user": [document.text[:4000] for document in turn.ground.given[-10:]],
+        "answer": turn.answer[:8000],
+        "sentences": {number: claim.text for number, (claim, _) in batch.items()},
+    }
+    if len(quoted := json.dumps(data, ensure_ascii=False, indent=1)) > 5 * _LONGEST_SOURCES:
+        raise ItemError("the answer's sentences are too long for the model to judge")
+    # With `</` escaped, nothing in the data can close its tag.
+    return Template(read_text(Path(__file__).with_name("claims.md"))).substitute(data=quoted.replace("</", "<\\/"))
 
 
 def _schema(sentences: Json) -> Json:

@@ -3,18 +3,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, Message, Verdict, hookimpl
+from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, Verdict, hookimpl
 from lladar_core.services.citations import Citations
 from lladar_core.services.judges import Judges
-from lladar_core.services.numbers import Numbers
 from lladar_core.services.wording import Wordings
 from lladar_core.toolkit import defaults, shortened
 
-from . import judges, rules
+from . import judges
 from .claims import Claim, claims_of
-from .figures import Figures
-from .material import Reader, as_text
-from .rules import Finding, Ground
+from .rules import Finding
+from .turns import Turn, Turns, has_results
 
 if TYPE_CHECKING:
     from .knowledge import Library
@@ -37,17 +35,17 @@ class Method:
 
     @hookimpl
     def lladar_evaluate(self, items: Sequence[Item], ctx: Context) -> Grader | None:
+        trials, text = [item.trial for item in items if item.trial.ok], ctx.service(Citations).text
         library = None
-        citations = ctx.service(Citations)
-        if self.knowledge and not all(any(map(citations.text, i.trial.sources or ())) for i in items if i.trial.ok):
+        if self.knowledge and not all(any(map(text, trial.sources or ())) for trial in trials):
             from .knowledge import Library
 
-            library = Library(
-                ctx.plugin("loaders", str(defaults.first("loader", "choose")))(self.knowledge, ctx).documents
-            )
-        reports_sources = any(item.trial.sources is not None for item in items)
-        has_results = any(call.result is not None for item in items for call in item.trial.tool_calls or ())
-        return _Grounding(ctx, library, reports_sources) if library or reports_sources or has_results else None
+            load = ctx.plugin("loaders", str(defaults.first("loader", "choose")))
+            library = Library(load(self.knowledge, ctx).documents)
+        has_sources = any(trial.sources is not None for trial in trials)
+        return (
+            _Grounding(ctx, library, has_sources) if library or has_sources or any(map(has_results, trials)) else None
+        )
 
 
 class _Grounding(Grader):
@@ -56,68 +54,32 @@ class _Grounding(Grader):
         Dimension("grounded", description="No claim of the answer is contradicted or invented.", better="higher"),
     )
 
-    def __init__(self, ctx: Context, library: "Library | None", reports_sources: bool) -> None:
-        self._ctx, self._library, self._reports_sources = ctx, library, reports_sources
-        self._judge = ctx.service(Judges).chosen
-        self._reader, self._figures = Reader(ctx), Figures(ctx.service(Numbers))
+    def __init__(self, ctx: Context, library: "Library | None", expects_sources: bool) -> None:
+        self._ctx, self._library, self._expects_sources = ctx, library, expects_sources
+        self._judge, self._turns = ctx.service(Judges).chosen, Turns(ctx, library)
+
+    def prepare(self, items: Sequence[Item]) -> None:
+        if self._judge == "local":
+            turns = (turn for item in items if self._turns.can_read(item.trial) for turn in self._turns.of(item))
+            judges.by_entailment([pair for turn in turns for pair in turn.ruled], self._ctx)
 
     def grade(self, item: Item) -> Verdict | None:
-        trial = item.trial
-        has_results = any(call.result is not None for call in trial.tool_calls or ())
-        if not (self._library or self._reports_sources or has_results):
+        if self._turns.can_read(item.trial):
+            return _verdict([judged for turn in self._turns.of(item) for judged in self._judged(turn)])
+        if not self._expects_sources:
             return None
-        has_text = any(map(self._ctx.service(Citations).text, trial.sources or ()))
-        library = None if has_text else self._library
-        if not (has_text or library or trial.sources == () or (has_results and not trial.sources)):
-            if any(claims_of(item.answer, self._ctx)):
-                why = "Its sources have no text." if trial.sources else "The agent reported no sources."
-                return _unjudged(f"{why} Give --knowledge to check against the documents.")
-            return _verdict([])
-        return _verdict(list(self._judged(item, library)))
+        if any(claims_of(item.answer, self._ctx)):
+            why = "Its sources have no text." if item.trial.sources else "The agent reported no sources."
+            return _unjudged(f"{why} Give --knowledge to check against the documents.")
+        return _verdict([])
 
-    def _judged(self, item: Item, library: "Library | None") -> Iterator[Judged]:
-        """Each turn may rest on what the turns before it found."""
-        trial, read = item.trial, self._reader.read
-        single = (
-            Message("user", item.case.question),
-            Message("assistant", item.answer, trial.sources, trial.tool_calls),
-        )
-        texts: list[str] = [item.case.data["system"]] if "system" in item.case.data else []
-        given: list[str] = []
-        for index, message in enumerate(trial.messages or single):
-            if message.role == "user":
-                given.append(message.content)
-                continue
-            texts += self._texts(message)
-            claims = list(claims_of(message.content, self._ctx))
-            found = [text for claim in claims for text in library.search(claim.plain)] if library else []
-            found += library.search(f"{given[-1]} {message.content[:2000]}") if library and given and claims else []
-            if claims:
-                ground = Ground([read(text) for text in dict.fromkeys(texts + found)], [read(text) for text in given])
-                for claim, finding in zip(claims, self._findings(claims, ground, message.content), strict=True):
-                    yield from [(index if trial.messages else None, claim, finding)] if finding else []
-
-    def _texts(self, message: Message) -> Iterator[str]:
-        for source in message.sources or ():
-            if text := self._ctx.service(Citations).text(source):
-                yield f"{source.title}:\n\n{text}" if source.title else text
-        for call in message.tool_calls or ():
-            yield f"{call.name}:\n\n{as_text(call.arguments)}\n\n{as_text(call.error or call.result)}"
-
-    def _findings(self, claims: Sequence[Claim], ground: Ground, answer: str) -> list[Finding | None]:
-        ruled = [rules.judge(claim, ground, self._figures) for claim in claims]
-        findings: list[Finding | None] = list(ruled)
-        places = [n for n, finding in enumerate(ruled) if not finding.settled]
+    def _judged(self, turn: Turn) -> Iterator[Judged]:
+        findings: Sequence[Finding | None] = [finding for _, finding in turn.ruled]
         if self._judge == "local":
-            places = [n for n in places if ruled[n].nearest]
-        if doubtful := [(claims[n], ruled[n]) for n in places if self._judge != "rules"]:
-            if self._judge == "local":
-                second = judges.by_entailment(doubtful, self._ctx)
-            else:
-                second = judges.by_model(doubtful, ground, answer, self._ctx)
-            for place, finding in zip(places, second, strict=True):
-                findings[place] = finding
-        return findings
+            findings = judges.by_entailment(turn.ruled, self._ctx)
+        elif self._judge == "model":
+            findings = judges.by_model(turn, self._ctx)
+        return ((turn.place, claim, found) for (claim, _), found in zip(turn.ruled, findings, strict=True) if found)
 
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
         say = self._ctx.service(Wordings).load(Path(__file__).with_name("wording.toml"))
