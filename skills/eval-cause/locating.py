@@ -21,6 +21,7 @@ _TOKEN = re.compile(rf"{_MARKUP}|(\d+(?:[.,]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+)")
 _LONGEST_GAP = 6
 _SHORT = 4
 _CONTEXT = 8
+_TITLE = 16
 
 
 class Span(NamedTuple):
@@ -112,18 +113,20 @@ def _nearest(quote: Sequence[str], words: Sequence[str], near: tuple[int, ...], 
 
 
 def _is_same_text(quote: Quote, words: Sequence[str], runs: Sequence[Match], covered: set[int]) -> bool:
-    """Whether what is lacking was cut off or was markup, and has not been replaced with something else."""
+    """Whether all that differs was cut off or may be markup. A word in another's place makes it another passage."""
     first, last, total = runs[0], runs[-1], len(quote.words)
-    if len(covered) == total:
-        added = [words[n] for one, other in pairwise(runs) for n in range(one.b + one.size, other.b)]
-        return sum(word not in quote.setting for word in added) <= max(total // 4, 1) and not any(
-            map(_is_figure, added)
-        )
-    # A chunk may open with its title, or with half a word.
-    start = first.a if first.b <= 1 or (first.b <= 2 * _CONTEXT and len(covered) >= _CONTEXT) else 0
-    end = last.a + last.size if len(words) - last.b - last.size <= 1 else total
-    lacking = [quote.words[place] for place in range(start, end) if place not in covered]
-    return len(covered) > 1 and len(lacking) <= (end - start) // 8 and not any(map(_is_figure, lacking))
+    # A chunk may open with its title, and open or end with half a word.
+    if first.a and first.b > (_TITLE if len(covered) >= _CONTEXT else 1) and first.a > total // _CONTEXT:
+        return False
+    if (rest := total - last.a - last.size) and len(words) - last.b - last.size > 1 and rest > total // (2 * _CONTEXT):
+        return False
+    gaps = [(quote.words[a.a + a.size : b.a], words[a.b + a.size : b.b]) for a, b in pairwise(runs)]
+    # Markup inside a word, or a hyphen at a line's end, splits it on one side only.
+    gaps = [(lost, added) for lost, added in gaps if "".join(lost) != "".join(added)]
+    differing = [word for lost, added in gaps for word in (*lost, *added) if word not in quote.setting]
+    if any(lost and set(added) - quote.setting for lost, added in gaps) or any(map(_is_figure, differing)):
+        return False
+    return len(covered) >= min(total, 2) and len(differing) <= len(covered) // _CONTEXT
 
 
 def _is_figure(word: str) -> bool:
@@ -133,7 +136,7 @@ def _is_figure(word: str) -> bool:
 def _is_set_apart(quote: Quote, passage: str, span: Span) -> bool:
     """A few words may occur anywhere by chance. They count on a line of their own, or beneath their heading."""
     line = passage[passage.rfind("\n", 0, span.start) + 1 :].partition("\n")[0]
-    if any(map(_is_figure, quote.words)) and len(quote.words) > 2:
+    if (figures := sum(map(_is_figure, quote.words))) and figures + len(quote.words) >= _SHORT:
         return True
     return quote.setting <= set(words_of(passage)) if quote.setting else words_of(line) == quote.words
 

@@ -26,8 +26,8 @@ _COURTESY = re.compile(
     r"|safe travels|best regards|take care|goodbye)\b"
     r"|\b(?:let (?:me|us) know|feel free|(?:happy|glad|here) to|hope (?:this|that|it|you)|hesitate"
     r"|anything else|you're welcome"
-    r"|(?:other|more|further|additional|any) (?:questions?|help|assistance)|(?:great|good) question|i(?:'m| am) sorry"
-    r"|i apologi[sz]e|i understand|i(?:'ll| will| can)(?: \w+)? (?:help|assist|check|look|need|proceed)|let me"
+    r"|(?:other|more|further|additional|any) (?:questions?|help|assistance)|(?:great|good) question|sorry (?:to|for)"
+    r"|apologi[sz]e|i understand|i(?:'ll| will| can)(?: \w+)? (?:help|assist|check|look|need|proceed)|let me"
     r"|for more (?:information|details)|please (?:contact|check|consult|refer|provide|confirm|ask|reach)"
     r"|(?:i|we)(?:'d| would)? (?:recommend|suggest) (?:contact|check|consult|ask|reach))"
     r"|[您你]好|謝謝|谢谢|感謝|感谢|抱歉|歡迎|欢迎|希望.{0,12}(?:幫|帮)|(?:其他|任何)(?:問題|问题|疑問|需要)|祝[您你]|[請请](?:洽|聯絡|联系|告訴|告诉|提供)",

@@ -56,13 +56,19 @@ class Figures:
         self, claim: Claim, mention: Mention, near: Sequence[Statement], every: Sequence[Statement]
     ) -> Statement | None:
         """A statement that has another figure in this one's place, and fits the claim better than any that has it."""
-        own = set(terms(claim.plain[mention.start : mention.end]))
+        text, value = claim.plain[mention.start : mention.end], mention.value
+        if text.lower() == "one" or (text.isdigit() and claim.plain[mention.end :].lstrip("*").startswith(":")):
+            return None
+        claimed = [other.value for other in self.of(claim) if other.value != value]
+        own = set(terms(text))
         about, around = set(claim.terms) - own, _around(claim.plain, mention)
         rivals = [
             (statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
             for statement in near
             for other in statement.figures
             if self._competes(other, mention)
+            # A claim may gather the figures of several statements that are alike.
+            if own <= set(statement.terms) or not any(self._numbers.agrees(other.value, one) for one in claimed)
         ]
         rivals = [r for r in rivals if r[1] >= 3 or len(r[2]) >= max(0.7 * len(about), 2)]
         if not rivals:

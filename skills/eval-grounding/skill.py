@@ -44,7 +44,9 @@ class Method:
             library = Library(load(self.knowledge, ctx).documents)
         has_sources = any(trial.sources is not None for trial in trials)
         return (
-            _Grounding(ctx, library, has_sources) if library or has_sources or any(map(has_results, trials)) else None
+            _Grounding(ctx, library, has_sources)
+            if library or has_sources or any(has_results(trial, ctx) for trial in trials)
+            else None
         )
 
 

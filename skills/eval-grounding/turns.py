@@ -1,10 +1,12 @@
 """Gathers, for each of the agent's turns, its claims and what they may rest on."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lladar_core import Context, Item, Message, Trial
 from lladar_core.services.citations import Citations
+from lladar_core.services.judges import Judges
 from lladar_core.services.numbers import Numbers
 
 from . import rules
@@ -16,6 +18,8 @@ from .rules import Finding, Ground
 if TYPE_CHECKING:
     from .knowledge import Library
 
+_PROSE = re.compile(r"\w [^\s,:]{1,30} [^\s:]{1,30}[.!](?:[\s,]|$)|(?:\b[a-z]{1,20} ){8}|\w{4}。")
+
 
 class Turn(NamedTuple):
     place: int | None
@@ -25,8 +29,12 @@ class Turn(NamedTuple):
     ruled: Sequence[tuple[Claim, Finding]]
 
 
-def has_results(trial: Trial) -> bool:
-    return any(call.result is not None for call in trial.tool_calls or ())
+def has_results(trial: Trial, ctx: Context) -> bool:
+    """Whether its tools gave what an answer can be checked against. Only a model can follow reasoning from bare data."""
+    results = [call.result for call in trial.tool_calls or () if call.result is not None]
+    if results and ctx.service(Judges).chosen == "model":
+        return True
+    return any(_PROSE.search(as_text(result)[:10_000]) for result in results)
 
 
 class Turns:
@@ -38,7 +46,7 @@ class Turns:
         """An empty list of sources says that the answer rests on nothing; a list of names does not say on what."""
         if self._library or trial.sources == ():
             return True
-        return self._has_text(trial) if trial.sources else has_results(trial)
+        return self._has_text(trial) if trial.sources else has_results(trial, self._ctx)
 
     def _has_text(self, trial: Trial) -> bool:
         return any(map(self._citations.text, trial.sources or ()))

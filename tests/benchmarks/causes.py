@@ -58,7 +58,9 @@ class Agent(Target):
 
         def shared(chunk):
             file, start, text = chunk
-            return file == evidence["file"] and max(min(start + len(text), evidence["end"]) - max(start, evidence["start"]), 0)
+            return file == evidence["file"] and max(
+                min(start + len(text), evidence["end"]) - max(start, evidence["start"]), 0
+            )
 
         chunks = [chunk for chunk in self.ranked(question) if not (fault == "unindexed" and shared(chunk))][:5]
         if fault == "outdated":
@@ -88,7 +90,11 @@ def mistakes(folder, work):
             for item in lladar_core.evaluate(responses, **quiet)["items"]:
                 if planted := agent.planted.get(item["question"]):
                     found = item["values"].get("cause")
-                    yield None if found == planted else (size, name, planted, found, evidence[item["question"]][0]["quote"][:150])
+                    yield (
+                        None
+                        if found == planted
+                        else (size, name, planted, found, evidence[item["question"]][0]["quote"][:150])
+                    )
 
 
 if __name__ == "__main__":
