@@ -16,7 +16,15 @@ from .marks import settled
 Kind = Literal["paragraph", "heading", "list_item", "table", "code"]
 Rows = tuple[tuple[str, ...], ...]
 
-_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
+MAX_SPAN = 50
+"""The most columns that one merged cell fills."""
+MINOR_HEADING = 20
+"""The level of a heading that only looks like one."""
+
+_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]|.\u0336")
+_QUESTION = re.compile(r"(?:\w+ )?(?:q|questions?|faq|frage|pregunta)|.{0,4}(?:問題|问题|提問|提问|質問)|問|问", re.I)
+_ANSWER = re.compile(r"(?:\w+ )?(?:a|answers?|response|reply|antwort|réponse|respuesta)|.{0,4}(?:答案?|回[覆复])", re.I)
+_TOPIC = re.compile(r"category|topic|section|subject|product|[類类][別别]|分[類类]|主[題题]", re.I)
 _WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _FINISHED = re.compile(r"[。！？；：:]$")
 _CLAUSE = re.compile(r"[一二三四五六七八九十]+、|[（(]\w{1,3}[)）]|\d+、")
@@ -69,12 +77,35 @@ def table(rows: Iterable[Iterable[str]], start: int = 0, end: int = 0) -> Block:
     return Block("table", "\n".join(" | ".join(row) for row in cells), rows=cells, start=start, end=end)
 
 
+def faq_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:
+    """Where the questions, the answers and any topics are."""
+    names = [name.strip(" :：*").replace("_", " ") for name in header]
+    question, answer, topic = (
+        next((x for x, name in enumerate(names) if kind.fullmatch(name)), None) for kind in (_QUESTION, _ANSWER, _TOPIC)
+    )
+    return None if question is None or answer is None else (question, answer, topic)
+
+
+def _unfolded(block: Block) -> Iterator[Block]:
+    """A table of questions and answers is an FAQ like any other."""
+    if not (block.rows and (columns := faq_columns(block.rows[0]))):
+        yield block
+        return
+    (question, answer, topic), current = columns, ""
+    for row in block.rows[1:]:
+        if topic is not None and row[topic] not in ("", current):
+            yield Block("heading", current := row[topic], MINOR_HEADING)
+        if row[answer]:
+            yield Block("heading", row[question], MINOR_HEADING + 1)
+            yield Block("paragraph", row[answer])
+
+
 def laid_out(blocks: Iterable[Block], metadata: Mapping[str, Any], warning: str = "") -> Parsed:
     """Write blocks out as text, for a format whose own bytes cannot be quoted."""
     texts, placed, position = [], [], 0
-    for block in blocks:
+    for block in itertools.chain.from_iterable(map(_unfolded, blocks)):
         if block.plain.strip(" |\n"):
-            text = {"heading": "#" * block.level + " ", "list_item": "- "}.get(block.kind, "") + block.plain
+            text = {"heading": "#" * min(block.level, 6) + " ", "list_item": "- "}.get(block.kind, "") + block.plain
             texts.append(text)
             placed.append(dataclasses.replace(block, start=position, end=position + len(text)))
             position += len(text) + 2

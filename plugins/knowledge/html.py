@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 from html.parser import HTMLParser
@@ -10,7 +11,9 @@ from pathlib import Path
 from lladar_core import Context
 from lladar_core.toolkit import read_text
 
-from .blocks import Block, Kind, Parsed, laid_out, squeeze, table, unwrap
+from .blocks import MAX_SPAN, MINOR_HEADING, Block, Kind, Parsed, laid_out, table, unwrap
+from .marks import settled
+from .unseen import without_unseen
 
 _BLOCKS = re.compile(
     "h[1-6]|p|div|li|ul|ol|dl|dt|dd|pre|blockquote|section|article|main|header|footer|aside|nav|details|summary"
@@ -18,24 +21,32 @@ _BLOCKS = re.compile(
 )
 _UNSEEN = ("script", "style", "template", "svg", "title")
 _FURNITURE = (
-    "head, nav, footer, form button, noscript, select, iframe, [role=navigation], [role=banner], [role=search], "
-    "[role=contentinfo], body > header:has(nav), body > aside, a.headerlink, "
-    "sup:has(> a[href^='#'])"
+    "head, script, style, nav, footer, form button, noscript, select, iframe, dialog:not([open]), [role=navigation], "
+    "[role=banner], [role=search], [role=contentinfo], body > header:has(nav), body > aside, a.headerlink"
 )
-_MAX_SPAN = 50
+_CSS_ASIDES = re.compile(r"/\*.*?\*/|@[^{};]*+(?:;|\{(?:[^{}]++|\{[^{}]*+\})*+\})", re.S)
+_CSS_RULE = re.compile(r"(?<![^}])([^{}]++)\{([^{}]*+)\}")
+_CSS_SIGHT = re.compile("display|visibility|line-through|super")
 
 
 def read(path: Path, ctx: Context) -> Parsed:
-    from bs4 import BeautifulSoup
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-    page = BeautifulSoup(read_text(path), "html.parser")
-    title = squeeze(page.title.get_text()) if page.title else ""
-    for element in page.select(_FURNITURE):
-        element.extract()
-    content = page.select_one("main, [role=main]") or page
-    heading = content.find("h1")
+    page = LexborHTMLParser(read_text(path))
+    title = "".join(element.text() for element in page.css("head > title"))
+    sheets = "".join(sheet.text() for sheet in page.css("style:not([media=print])"))
+    # Later rules win, and an element's own style wins over all. A page that its script reveals is read.
+    for selector, style in reversed(_CSS_RULE.findall(_CSS_ASIDES.sub("", sheets))):
+        with contextlib.suppress(SelectolaxError):
+            for element in page.css(selector.strip()) if _CSS_SIGHT.search(style) else ():
+                element.attrs["style"] = f"{style};{element.attributes.get('style') or ''}"
+    for element in reversed(page.css(_FURNITURE)):
+        element.decompose(recursive=False)
+    content = page.css_first("main, [role=main]") or page.body
+    blocks = html_blocks(without_unseen(content.inner_html or "" if content else ""))
     # A page's <title> usually ends with the name of the site.
-    return laid_out(html_blocks(str(content)), {"title": squeeze(heading.get_text()) if heading else title})
+    heading = next((block.plain for block in blocks if block.kind == "heading" and block.level == 1), title)
+    return laid_out(blocks, {"title": heading})
 
 
 def html_blocks(html: str, offset: int = 0) -> list[Block]:
@@ -54,14 +65,22 @@ class _Grid:
         self.start = start
         self.cells: dict[tuple[int, int], list[str]] = {}
         self.row = -1
+        self._hanging: dict[int, int] = {}
         self.text: list[str] = []
 
     def open_cell(self, attributes: dict[str, str | None]) -> None:
         down, across = (_span(attributes.get(name)) for name in ("rowspan", "colspan"))
         self.row, self.text = max(self.row, 0), []
-        column = next(column for column in itertools.count() if (self.row, column) not in self.cells)
-        for place in itertools.product(range(self.row, self.row + down), range(column, column + across)):
-            self.cells[place] = self.text
+        first = next(column for column in itertools.count() if (self.row, column) not in self.cells)
+        for column in range(first, first + min(across, MAX_SPAN)):
+            self.cells[self.row, column] = self.text
+            if down > 1:
+                self._hanging[column] = self.row + down
+
+    def open_row(self) -> None:
+        self.row += 1
+        self._hanging = {column: end for column, end in self._hanging.items() if self.row < end}
+        self.cells |= {(self.row, column): self.cells[self.row - 1, column] for column in self._hanging}
 
     def block(self, end: int) -> Block:
         columns = range(1 + max((column for _, column in self.cells), default=0))
@@ -70,7 +89,7 @@ class _Grid:
 
 
 def _span(value: str | None) -> int:
-    return max(1, min(int(value), _MAX_SPAN)) if value and value.isdecimal() else 1
+    return max(1, int(value[:9])) if value and value.isdecimal() else 1
 
 
 class _Reader(HTMLParser):
@@ -105,7 +124,7 @@ class _Reader(HTMLParser):
             else:
                 self._open(tag)
         elif grid and tag == "tr":
-            grid.row += 1
+            grid.open_row()
         elif grid and tag in ("td", "th"):
             grid.open_cell(dict(attrs))
         elif grid and tag == "caption":
@@ -118,7 +137,7 @@ class _Reader(HTMLParser):
             self._open(tag)
 
     def _open(self, tag: str) -> None:
-        if tag in ("p", "div") and not "".join(self._text).strip() and self._kind != "paragraph":
+        if tag in ("p", "div", "button") and not "".join(self._text).strip() and self._kind != "paragraph":
             return
         self._flush(self._position)
         self._lists += tag in ("ul", "ol")
@@ -126,6 +145,8 @@ class _Reader(HTMLParser):
             self._kind, self._level = "heading", int(tag[1])
         elif tag in ("li", "dd"):
             self._kind, self._level = "list_item", max(self._lists, 1)
+        elif tag in ("summary", "dt", "button"):
+            self._level = MINOR_HEADING
         elif tag == "pre":
             self._kind = "code"
 
@@ -155,6 +176,9 @@ class _Reader(HTMLParser):
         lines = filter(None, (unwrap(part.split("\n")) for part in text.split("\0")))
         plain = (" " if self._kind == "heading" else "\n").join(lines)
         if plain:
-            plain = text.replace("\0", "\n").strip("\n") if self._kind == "code" else plain
+            if self._kind == "code":
+                plain = settled(text).replace("\u200b", "").replace("\0", "\n").strip("\n")
+            elif self._level == MINOR_HEADING and plain.endswith(("?", "？")):
+                self._kind = "heading"
             self.blocks.append(Block(self._kind, plain, self._level, start=self._start, end=end))
         self._text, self._kind, self._level, self._start = [], "paragraph", 0, end

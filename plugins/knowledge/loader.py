@@ -26,6 +26,8 @@ READERS = {
     ".rst": "restructured",
     ".pdf": "pdf",
     ".docx": "word",
+    ".pptx": "slides",
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm"), "sheets"),
 }
 MAX_DOCUMENT_BYTES = 200 * 2**20
 _FORMATS = "Markdown, reStructuredText, text, HTML, PDF, DOCX, PPTX, CSV or XLSX"
@@ -135,6 +137,15 @@ def document(path: Path, name: str, ctx: Context) -> Source:
         raise LladarError(f"{path}: there is no text in it. Check that this is the right file.")
     if parsed.warning:
         ctx.warn(f"{name}: {parsed.warning}")
-    opening = next((passage.plain for passage in found[:2] if passage.kind == "heading"), "")
-    title = squeeze(parsed.metadata.get("title", "")) or opening or re.sub(r"[-_]+", " ", Path(name).stem)
+    title = squeeze(parsed.metadata.get("title", "")) or _opening(parsed) or re.sub(r"[-_]+", " ", Path(name).stem)
     return Source(name, title, parsed.text, found, parsed.metadata)
+
+
+def _opening(parsed: Parsed) -> str:
+    """The first heading, if it names the whole document and not just the first of its parts or questions."""
+    blocks = [block for block in parsed.blocks if block.plain]
+    for index, block in enumerate(blocks[:2]):
+        if block.kind == "heading" and not block.plain.endswith(("?", "？")):
+            peers = [n for n, other in enumerate(blocks) if other.kind == "heading" and other.level <= block.level]
+            return block.plain if peers[1:2] in ([], [index + 1]) or block.level == 1 else ""
+    return ""

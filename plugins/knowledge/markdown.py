@@ -15,6 +15,8 @@ from lladar_core.toolkit import read_text
 
 from .blocks import Block, Kind, Parsed, table, unwrap
 from .html import html_blocks
+from .marks import DOWN, UP
+from .unseen import without_unseen
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -30,6 +32,9 @@ _SCAFFOLDING = re.compile(
     r"|\{ ?#[\w-]+ ?\}[ \t]*$|\[\^\w+\](?!:)|\[![A-Z]+\]",  # an anchor, a footnote mark, an alert's label
     re.M,
 )
+# CommonMark misses a strike beside Chinese or punctuation, and GitHub takes single tildes too.
+_STRUCK = re.compile(r"~~[^~]+~~|(?<![\w~])~[^\s~](?:[^~]*[^\s~(-])?~(?![\w~$])")
+_RAISED = re.compile(r"(?<=\S)\^([\w,-]{1,8})\^|\^\[[^\[\]]*\]")
 _INDENTED_HTML = re.compile(r"\s*</?(?:div|p|li|ul|ol|h[1-6]|table)\b")
 
 
@@ -48,7 +53,9 @@ def parse_markdown(text: str) -> Parsed:
     front = _FRONT_MATTER.match(text)
     start = front.end() if front else 0
     metadata, warning = _settings(front[1], front[2]) if front else ({}, "")
-    return Parsed(text, list(_blocks(text, start)), metadata, warning)
+    return Parsed(
+        text, list(_blocks(text[:start] + without_unseen(text[start:], markdown=True), start)), metadata, warning
+    )
 
 
 def _settings(fence: str, text: str) -> tuple[dict[str, Any], str]:
@@ -103,7 +110,9 @@ def _plain(inline: Token) -> str:
     pieces, struck = [], 0
     for token in inline.children or ():
         struck += token.nesting if token.tag == "s" else 0
-        if token.type in ("text", "code_inline") and not struck:
+        if token.type == "text" and not struck:
+            pieces.append(_RAISED.sub(rf"{UP}\1{DOWN}", _STRUCK.sub("", token.content)))
+        elif token.type == "code_inline" and not struck:
             pieces.append(token.content)
         elif token.type == "softbreak":
             pieces.append("\n")

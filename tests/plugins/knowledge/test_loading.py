@@ -3,14 +3,12 @@ import shutil
 from pathlib import Path
 
 import docx
-import pypdf
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
+from knowledge_support import load, only, outline, write_pdf
 
 from lladar_core import LladarError
-from lladar_core.toolkit import open_context
 from support import lladar, write
 
 GUIDE = """---
@@ -44,42 +42,6 @@ Daily fines:
 renew --all
 ```
 """
-
-
-def load(*paths):
-    with open_context(verbose=False) as ctx:
-        corpus = ctx.plugin("loaders", "knowledge")(list(map(Path, paths)), ctx)
-    for source in corpus.documents:
-        assert all(passage.text == source.text[passage.start : passage.end] for passage in source.passages)
-    return corpus, ctx.warnings
-
-
-def only(path):
-    (source,) = load(path)[0].documents
-    return source
-
-
-def outline(source):
-    return [(passage.kind, passage.plain) for passage in source.passages]
-
-
-def write_pdf(path, *pages, password=None, faces=("Helvetica", "Courier")):
-    """A page is a list of (size, x, y, text). Text in backticks is set in the second face."""
-    writer = pypdf.PdfWriter()
-    fonts = {}
-    for number, face in enumerate(faces):
-        font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": f"/{face}"}
-        fonts[NameObject(f"/F{number}")] = DictionaryObject({NameObject(k): NameObject(v) for k, v in font.items()})
-    for lines in pages:
-        page, stream = writer.add_blank_page(600, 800), StreamObject()
-        page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject(fonts)})
-        drawn = (f"BT /F{'`' in text:d} {size} Tf {x} {y} Td ({text.strip('`')}) Tj ET" for size, x, y, text in lines)
-        stream.set_data("\n".join(drawn).encode())
-        page.replace_contents(stream)
-    if password:
-        writer.encrypt(password)
-    writer.write(path)
-    return path
 
 
 def test_markdown_passages_keep_their_headings_and_lose_their_markup():
@@ -236,7 +198,9 @@ def as_zip():
         ("gone.md", lambda path: None, "no such file"),
         ("empty.md", lambda path: write(path, "---\ntitle: x\n---\n \n"), "no text"),
         ("empty", lambda path: Path(path).mkdir(), "no documents"),
-        ("a.xlsx", lambda path: write(path, "x"), "Save it as Markdown"),
+        ("a.odt", lambda path: write(path, "x"), "Save it as Markdown"),
+        ("a.xlsx", lambda path: write(path, "x"), "not a readable workbook"),
+        ("a.pptx", lambda path: Path(path).write_bytes(as_zip()), "not a PowerPoint file"),
         ("a.pdf", lambda path: write(path, "hello"), "not a PDF"),
         ("scan.pdf", lambda path: write_pdf(path, []), "OCR"),
         ("locked.pdf", lambda path: write_pdf(path, [], password="open"), "password"),
@@ -282,7 +246,7 @@ def test_chunks_start_at_headings_and_are_held_by_llama_index():
     assert [chunk.heading for chunk in chunks] == [("Part 0",), ("Part 1",), ("Part 2",)]
     assert chunks[1].plain.startswith("Part 1\nA loan is free.")
     assert len(corpus.store.get_ref_doc_info("a.md").node_ids) == 3
-    assert corpus.store.get_document("a.md").metadata["title"] == "Part 0"
+    assert corpus.store.get_document("a.md").metadata["title"] == "a"
     with pytest.raises(LladarError, match="overlap"):
         corpus.chunks(100, 1)
 
