@@ -9,16 +9,19 @@ from .reading import Answer
 from .reference import Reference
 from .stance import stance
 from .terms import Term, content, length
-from .text import shorten
+from .text import shorten, stems
 from .values import by_values, taken_back
 from .wording import contradiction, covered, is_label, other_label, phrase_places, substituted
 from .yes_no import by_polarity
+
+_EVERYDAY = stems("get give go make take use send fill check ask apply choose open need keep see out up only yes each")
 
 
 def compare(reference: Reference, answer: Answer, terms: list[Term]) -> Outcome:
     if reference.polarity is not None and (outcome := by_polarity(reference, answer, terms)):
         return outcome
-    if not (reference.is_value and len(reference.values) == 1) and (outcome := _by_phrase(reference, terms)):
+    one_value = reference.is_value and len(reference.values) == 1 and not (reference.words and reference.terms[2:])
+    if not one_value and (outcome := _by_phrase(reference, terms)):
         return outcome
     values = by_values(reference, terms) if reference.values else None
     if values and reference.is_value and (values.correct or not values.unsure or not reference.is_sentence):
@@ -103,15 +106,25 @@ def _is_enough(reference: Reference, terms: list[Term], hits: set[str]) -> bool:
     offered = [term for term in content(terms) if term.key not in reference.asked][:200]
     precision = sum(covered(offered, reference.terms)) / len(offered) if offered else 0
     if reference.is_sentence:
-        recall = sum(term.key in hits for term in wanted) / len(wanted)
+        weights = [_weight(term, reference) for term in wanted]
+        recall = sum(weight for weight, term in zip(weights, wanted, strict=True) if term.key in hits) / sum(weights)
         return recall >= 0.5 or (precision >= 0.7 and length(offered) >= 2 and recall >= 0.15)
     # In `stage designer Tom Piper`, the name is the answer.
     names = [term for term in reference.words if term.text[0].isupper()]
     weights = [0.4 if names and term.text.islower() else 1 for term in wanted]
     recall = sum(weight for weight, term in zip(weights, wanted, strict=True) if term.key in hits) / sum(weights)
     head = reference.words and (names or reference.words)[-1].key in hits
+    if head and names and any(term.text[0].isupper() for term in terms):  # `a program` is not `the Gold Program`
+        head = not all(term.text.islower() for term in terms if term.key == names[-1].key) or precision == 1
     if [term.key for term in reference.terms].count(",") == 1:  # `Oslo` for `Oslo, Norway`
         head = wanted[0].key in hits
     return bool(
         recall > 0.6 or (precision == 1 and (recall > 0.45 or head)) or (head and recall >= (0.3 if names else 0.5))
     )
+
+
+def _weight(term: Term, reference: Reference) -> float:
+    """A paraphrase keeps a sentence's names and values, and changes its everyday verbs."""
+    if term.value or (term.text[0].isupper() and term is not reference.terms[0]):
+        return 2
+    return 0.3 if term.key in _EVERYDAY else 1

@@ -4,7 +4,7 @@ from collections import Counter
 
 from .reading import Answer, Statement
 from .reference import Reference
-from .terms import content, length
+from .terms import Term, content, length
 
 _LONG = 16
 _VERY_LONG = 40
@@ -24,6 +24,20 @@ def most_relevant(reference: Reference, answer: Answer) -> int:
         return shared + claims + any(term.bold for term in words) - min(index, 4) / 2
 
     return max(range(len(answer.statements)), key=fit)
+
+
+def is_afterthought(reference: Reference, answer: Answer, term: Term) -> bool:
+    """Whether an earlier statement looks more like the answer than the one that has this term."""
+
+    def fit(statement: Statement) -> int:
+        return len({word.key for word in content(statement.terms)} & topic)
+
+    topic = reference.asked | {word.key for word in reference.words}
+    own = answer.statements[term.statement]
+    if term.bold or reference.polarity is not None or length(content(own.terms)) <= length(reference.terms):
+        return False
+    earlier = (s for s in answer.statements[: term.statement] if s.clauses[-1].act == "claim" and s.claim[-1:] != ":")
+    return any(fit(statement) >= max(fit(own), 1) and len(content(statement.terms)) > 2 for statement in earlier)
 
 
 def is_heap(reference: Reference, answer: Answer, place: int) -> bool:

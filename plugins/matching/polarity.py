@@ -3,12 +3,12 @@
 import re
 
 _YES = (
-    r"yes|yeah|yep|yup|correct|true|absolutely|definitely|indeed|that's (?:right|correct)|是的?|对的?"
-    r"|(?:当然|完全)?可以[的喔哦]?|能|有的?|会的?|需要|要|正确|没错|合法|算"
+    r"yes|yeah|yep|yup|correct|true|absolutely|definitely|indeed|that's (?:right|correct)|afraid so"
+    r"|[是对会有能要][的喔哦啊呀]?|(?:当然|完全)?可以[的喔哦啊呀]?|需要|正确|没错|合法|算"
 )
 _NO = (
     r"no|nope|false|incorrect|never|(?:absolutely|definitely|certainly|of course|afraid|unfortunately|sadly),? not"
-    r"|not (?:at all|quite|really|exactly|yet|any ?more)"
+    r"|no need|please don't|not (?:at all|quite|really|exactly|yet|any ?more)"
     r"|否|不(?:是|对|可以?|能|行|会|需要|用|得|必|算|正确|合法)?[的喔哦]?"
     r"|没有|错误?|违法"
 )

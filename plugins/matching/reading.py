@@ -10,7 +10,7 @@ from typing import Literal
 from lladar_core.services.numbers import Numbers
 from lladar_core.services.sentences import Sentences
 
-from .speech import ABOUT_ITS_SOURCES, REQUEST, Clause, clauses
+from .speech import ABOUT_ITS_SOURCES, GUESS, REQUEST, Clause, clauses
 from .terms import Term, content, read_terms
 from .text import asserted, normalize
 
@@ -19,7 +19,8 @@ Kind = Literal["answer", "refusal", "clarification"]
 _END = 6000
 _NUMBERED = re.compile(r"^[ \t]{0,8}\d{1,3}[.)] ", re.MULTILINE)
 _BOLD = re.compile(r"\*\*(.{1,200}?)\*\*|<(?:b|strong)>(.{1,200}?)</")
-_GUESS = re.compile(r"\bI (?:think|believe|guess)\b")
+_OPINION = re.compile(r"\bI (?:think|believe|guess)\b")
+_NAMES_THE_GAP = re.compile(r"\b(?:about|on|regarding|whether) (?!(?:that|this|it)\W*$)")
 _PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
 
 
@@ -88,8 +89,10 @@ class Answer:
         if any(term.value for term in self.substance):
             return True
         opening = self.statements[disclaimer].clauses
+        if not (disclaimer or self.statements[0].claim) and _NAMES_THE_GAP.search(opening[0].text):
+            return any(GUESS.search(clause.text.lower()) for clause in self.clauses if clause.act == "claim")
         background = opening[: [clause.act for clause in opening].index("disclaimer")]
-        if any(_GUESS.search(clause.text) for clause in self.clauses if clause.act == "claim"):
+        if any(_OPINION.search(clause.text) for clause in self.clauses if clause.act == "claim"):
             return True
         claims = (clause for clause in self.clauses if clause.act == "claim" and clause not in background)
         return any(not ABOUT_ITS_SOURCES.search(clause.text.lower()) for clause in claims)

@@ -77,6 +77,8 @@ def _read(reader: Reader, question: str, text: str) -> Reference:
     given = [term for term in asking if term.value]
     new = [t for t in content(terms) if not (any(map(t.agrees, given)) if t.value else t.key in asked)]
     new = new or content(terms)
+    if len(new) > 2:  # As in `ask your manager first`, it is no number.
+        new = [term for term in new if term.text != "first"]
     words, values = [term for term in new if not term.value], [term for term in new if term.value]
     # A short word with a capital is the symbol of a unit.
     bare = all(t.text.islower() or t.is_han or (len(t.text) <= 3 and terms[0].value) for t in words)

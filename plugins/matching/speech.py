@@ -16,7 +16,8 @@ class Clause(NamedTuple):
 
 _SOURCE = (
     r"(?:documents?|documentation|docs|context|sources?|texts?|passages?|materials?|knowledge(?: base)?|information"
-    r"|handbook|guides?|pages|policy|policies|faq|excerpts?|results|records|files?|data|search|resources)"
+    r"|handbook|guides?|pages|policy|policies|faq|excerpts?|results|records|files?|data|search|resources"
+    r"|info|articles?|manual)"
 )
 _KNOWLEDGE = r"(?:information|info|details?|data|access|answer|idea|knowledge|context|records?|mention|insight|that\b)"
 _TELL = r"(?:say|mention|specif|state|indicate|list|answer|discuss|describe|address|spell out|go into|turn up)"
@@ -36,13 +37,15 @@ _DISCLAIMER = re.compile(
     r"|(?:must|have to) (?:decline|pass)|(?:can only|(?:'m|am) only able to) (?:help|answer|assist|discuss))\b"
     rf"|\bi{_ADVERBS} (?:(?:(?:do{_NOT}|neither){_ADVERBS} have|lack)\b(?! to\b)|wish i (?:could|knew|had))"
     r"|(?:\b(?:i|we) [^.]{1,80}\b|^but )(?:could ?n[o']t|did ?n[o']t|can't) (?:find|locate|see)"
-    r"|\b(?:came|come|turned) up (?:empty|nothing)"
+    r"|\b(?:came|come|turned) up (?:empty|nothing)|\bnothing (?:relevant |useful )?(?:came|comes|turned) up"
     # Its sources do not say.
     rf"|\b{_SOURCE}(?: (?:provided|given|available(?: to me)?|above|here|(?:that )?(?:i|you)\b[a-z' ]{{1,24}}?))?"
     rf" (?:(?:do|does|did){_NOT}{_ADVERBS} (?:seem to |appear to )?(?:{_TELL}|{_HOLD})|(?:is|are) silent"
     r"|(?:says?|contains?|has|have) nothing|(?:contains?|has|have|makes?|gives?|provides?) no (?:information|mention"
     rf"|details?|answer))|\b(?:it|they) do(?:es)?{_NOT}{_ADVERBS} (?:say|mention|specify|state|list)\b"
-    rf"|(?:\bnot|n't){_ADVERBS} (?:(?:mentioned|specified|stated|documented|something (?:that )?(?:i|my))\b"
+    rf"|\b{_SOURCE}\b[^.]{{1,120}}\b(?:it|they|and|which) do(?:es)?{_NOT}{_ADVERBS} (?:{_TELL}|give|explain)"
+    rf"|(?:\bnot|n't){_ADVERBS} (?:(?:mentioned|specified|stated|documented"
+    rf"|something (?:that )?(?:i|my|(?:the|our|these) (?:\w+ ){{0,2}}{_SOURCE}))\b"
     r"|(?:(?:covered|found|provided|available|included|addressed|listed|given|appear) )?(?:anywhere )?(?:in|by|among"
     rf"|part of) (?:(?:the|my|our|these|this|your|any) (?:\w+ ){{0,2}}{_SOURCE}\b|(?:what|anything) i\b))"
     r"|\b(?:no|not enough|insufficient|isn't (?:enough|any)) (?:\w+ )?(?:information|mention|answer)\b"
@@ -55,7 +58,7 @@ _DISCLAIMER = re.compile(
     r"|不知道|不晓得|不清楚|不太?确定|不得而知|无从得知|(?:[无没]法|没有?办法)(?:[为替帮给][您你])?(?:回答|回复|答复|确定"
     r"|确认|得知|判断|找到|协助|告知|告诉|查)|我(?:们|目前|这[边里]|手[边上])*(?:无法|不能|没办法|并?没有|只能(?:回答|协助))"
     r"|[找查]不到|查无|[没未]有?(?:找到|查到|提及|提到|记载|明确|说明|收录|涵盖|列出)|资[料讯]不足|信息不足"
-    r"|(?:不在|超出)(?:我|.{0,12}(?:资料|文件|知识))"
+    r"|(?:不在|超出)(?:我|.{0,12}(?:资料|文件|知识))|(?:资料|文件|知识库|手册)[中里内]?[并都也]?没有"
     r"|[没无未]有?(?:提供|包含)?(?:足够|相关|这方面|关于|有关|此).{0,20}?(?:资[料讯]|信息|内容|规定|记录|说明)"
 )
 # A quick look, since most sentences have none of these and the search above is slow.
@@ -89,6 +92,10 @@ _COURTESY = re.compile(
     r"|抱歉|对不起|不好意思|建议|请(?![假领])|谢谢|恭喜|[您你]好|遗憾|洽询|询问|我可以|取决于|视.{0,12}而定"
 )
 ABOUT_ITS_SOURCES = re.compile(rf"\b(?:only|they|i|me|{_SOURCE})\b|[只仅我]|文件|资料")
+GUESS = re.compile(
+    r"\b(?:probably|likely|typically|usually|generally|commonly|normally|i (?:think|believe|guess))\b"
+    r"|可能|通常|一般|应该|大概"
+)
 _CLAUSE_END = re.compile(r"(?<=;)\s*|(?<=,)\s?(?=but\b|however\b|though\b|但|不过)| (?=but )")
 _INTERROGATIVE = re.compile(
     r"^\W{0,3}(?:wh[a-z]{1,3}|how|is|are|do|does|did|can|could|would|will|have|has|should|shall|want|for wh"

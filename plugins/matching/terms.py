@@ -50,12 +50,12 @@ so than also just very about approximately around roughly please s mr mrs ms dr 
 的 了 是 在 为 之 其 于 吗 呢 吧 啊 喔 这 那 共 约 就 都 也 请 你 您 我 们 应 须 需 要 该 得 可 会 有 者"""
 _ROLES: dict[Role, str] = {
     "filler": _FILLERS,
-    "not": "not no never neither nor cannot non none 不 没 非 无 未 勿",
+    "not": "not no never neither nor cannot non none nothing 不 没 非 无 未 勿",
     "or": "or / 或",
     "and": "and & plus 和 与 及 跟",
     "to": "to - ~ through until 至 到",
     "pause": ', ( ) : [ ] | "',
-    "stop": ". ; ! ? but however although though whereas while because 但 而 却",
+    "stop": ". ; ! ? = but however although though whereas while because 但 而 却",
 }
 _ROLE = {word: role for role, words in _ROLES.items() for word in words.split()} | {"\n": "stop"}
 _WEEKDAYS = dict(zip("一二三四五六日天", "mon tues wednes thurs fri satur sun sun".split(), strict=True))  # noqa: SIM905

@@ -15,6 +15,7 @@ from .wording import contradiction, covered
 _MOST_VALUES = 20
 _MOST_MENTIONS = 50
 _POINTERS = stems("page section step error status http paragraph article chapter 第")
+_SEQUENCE = ("first", "second", "one")
 _LIGHT = stems("get take need many much")
 _CONCLUDING = stems("total altogether therefore leaves adds net 计 总")
 
@@ -59,6 +60,10 @@ def _by_value(
     hits = [index for index in places if wanted.agrees(terms[index])][:_MOST_MENTIONS]
     rivals = [index for index in others if _could_answer(wanted, terms, index)][:_MOST_MENTIONS]
     rivals = [index for index in rivals if stance(terms, index, index + 1, reference.asked) != "denied"]
+    if any(terms[index].bold for index in hits):  # `**3 to 15 years: 6 hours**`
+        rivals = [index for index in rivals if terms[index].unit == terms[hits[0]].unit]
+    if wanted.unit:  # `one pay period` is not a year
+        hits = [index for index in hits if _could_answer(wanted, terms, index) or terms[index].text[0].isdecimal()]
     if wanted.unit and any(terms[index].unit for index in rivals):  # `60 days, in 30 shops`
         hits = [index for index in hits if terms[index].unit or terms[index].bold] or hits * (hits < rivals)
     if not hits:
@@ -85,11 +90,9 @@ def _by_value(
     place, clearly = committed(reference, terms, sorted(kept + rivals))
     if place in kept:
         return Outcome(True, f"It states {name}.", not clearly, terms[place])
-    if (
-        not terms[place].bold
-        and (terms[place].unit != hit.unit or not hit.is_amount)
-        and not _is_bare(reference, terms, place)
-    ):
+    leads = hit.is_amount and terms[place].unit and terms[place].statement < hit.statement
+    alike = hit.is_amount and terms[place].unit == hit.unit
+    if not (terms[place].bold or leads or alike or _is_bare(reference, terms, place)):
         return Outcome(True, f"It states {name}.", True, hit)  # Dates and other units often tell of something else.
     reason = f"It answers {shorten(terms[place].text)}, and only mentions {name}."
     return Outcome(False, reason, not terms[place].bold, terms[place], conflict=True)
@@ -97,7 +100,9 @@ def _by_value(
 
 def _could_answer(wanted: Term, terms: list[Term], index: int) -> bool:
     """A bare number is a rival to `30 days`, unless it counts something else: `It is 60`, but not `It has 9 rooms`."""
-    counts = not terms[index].unit and any(term.role == "word" for term in terms[index + 1 : index + 2])
+    if terms[index].text.lower() in _SEQUENCE and wanted.text.lower() not in _SEQUENCE and wanted.unit:
+        return False
+    counts = not terms[index].unit and any(term.role in ("word", "value") for term in terms[index + 1 : index + 2])
     return wanted.same_kind(terms[index]) and not (wanted.unit and terms[index].is_amount and counts)
 
 
@@ -131,6 +136,7 @@ def committed(reference: Reference, terms: list[Term], places: list[int]) -> tup
         sibling = terms[index].statement == terms[best].statement
         concludes = (clauses[index] - clauses[best]) & _CONCLUDING and (sibling or not best_fit - fit)
         better = len(fit) > len(best_fit) if sibling else fit > best_fit
+        concludes = concludes or terms[index - 1].key == "="
         if concludes or (better and not _is_bare(reference, terms, best)):
             best = index
     first = next(term for term in terms if term.value)

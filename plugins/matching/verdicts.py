@@ -9,16 +9,13 @@ from lladar_core.services.matching import UNANSWERABLE
 from . import choices
 from .comparing import compare
 from .outcome import Outcome
-from .parts import is_heap, most_relevant
+from .parts import is_afterthought, is_heap, most_relevant
 from .reading import Answer, Reader, without_echo
 from .reference import Reference, read_references
-from .terms import content, length
 from .text import normalize, shorten
+from .unanswerable import by_refusal
 
 _ECHO = Outcome(False, "It only repeats the question.")
-_GUESS = re.compile(
-    r"\b(?:probably|likely|typically|usually|generally|commonly|i (?:think|believe|guess))\b|可能|通常|一般|应该|大概"
-)
 _NO_COST = re.compile(
     r"(?<!not )(?<!n't )(?<!feel )(?<![\w-])(?:free|no (?:charge|cost|fee))\b|[$€£]0(?:\.00)?(?!\.?\d)", re.I
 )
@@ -45,7 +42,7 @@ class Rules:
                 None,
             )
         if unanswerable:
-            outcome = _unanswerable(reference, answer, text.strip() == expected.removeprefix(UNANSWERABLE).strip())
+            outcome = by_refusal(reference, answer, text.strip() == expected.removeprefix(UNANSWERABLE).strip())
             refused = outcome.correct
         else:
             choice = choices.expected_choice(question, expected)
@@ -73,22 +70,6 @@ class Rules:
         return Outcome(False, f"It chooses {choice.spell(picked)}, not {expected}.", unsure=len(answer) > 200)
 
 
-def _unanswerable(reference: Reference, answer: Answer, verbatim: bool) -> Outcome:
-    if verbatim or answer.kind == "refusal":
-        return Outcome(True, "It says that it does not know, and the documents do not say.")
-    new = [term for term in answer.substance if term.value and not any(map(term.agrees, reference.background))]
-    if answer.disclaimer is None:
-        evasive = not new and (length(content(answer.substance)) < 4 or re.search(r"\bI\b|我", answer.claims))
-        return Outcome(False, "The documents do not say, and the answer does not admit that.", bool(evasive))
-    # After `I couldn't find that`, a figure, a guess or the question's own words with more.
-    later = [term for statement in answer.statements[answer.disclaimer :] for term in content(statement.terms)]
-    asked = {term.key for term in content(reference.question)}
-    retold = len(asked & {term.key for term in later} & {term.key for term in answer.substance}) > 0.7 * len(asked)
-    if retold or any(term.is_amount for term in new) or _GUESS.search(answer.claims.lower()):
-        return Outcome(False, "It says that it does not know, and then answers anyway.", unsure=True)
-    return Outcome(True, "It says that it does not know, and gives no value.", unsure=True)
-
-
 def _letters(text: str) -> str:
     """Without case, a last stop, or the spaces that some systems put round punctuation: `1, 776`."""
     return re.sub(r" ?([.,]) ?", r"\1", text.lower()).rstrip("?. ")
@@ -111,5 +92,7 @@ def _free(question: str, references: list[Reference], answer: Answer, text: str)
     if not outcome.correct and (outcome.unsure or not outcome.term):
         others = (compare(name, answer, terms) for name in names)
         outcome = next((replace(other, unsure=True) for other in others if other.correct), outcome)
+    if outcome.correct and outcome.term and is_afterthought(reference, answer, outcome.term):
+        return replace(outcome, unsure=True)
     # `I could not find the sick days. Annual leave is 13 days.`
     return replace(outcome, unsure=True) if outcome.correct and answer.disclaimer is not None else outcome

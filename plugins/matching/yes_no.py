@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 from .outcome import Outcome
 from .polarity import ASSENT, outright_polarity, polarity_within
+from .qualifiers import around
 from .reading import Answer, Statement
 from .reference import Reference
 from .stance import stance
 from .terms import Term, content, length
 from .text import stems
 from .values import by_values
-from .wording import contradiction
+from .wording import contradiction, covered
 
 _OPENING = 3
+_ASIDES = ("with", "if", "even", "when", "who", "unless", "即", "若")
 _NEGATIVE = stems("unfortunately excluded prohibited forbidden illegal ineligible unavailable barred 禁 违")
 
 
@@ -36,10 +38,13 @@ def said_polarity(reference: Reference, answer: Answer) -> Said | None:
         clause = _main_clause(statement)
         words = content(clause)
         shared = length([term for term in words if term.key in topic])
-        if _is_negated(clause) and (shared or len(words) < 4):
+        denial = content(_denial(clause))
+        if _is_negated(clause) and (any(term.key in topic for term in denial) or len(denial) < 3):
             return Said(False, False, clause[0])
         if words and (shared >= 0.5 * length(words) or (assents and shared)):
             return Said(True, False, clause[0])
+        if length(words) >= 5 and statement.clauses[-1].act == "claim":
+            break  # It has begun to explain, and what it denies later is something else.
     alone = assents and not any(_is_negated(statement.terms) or "let" in statement.claim for statement in claims[:2])
     return Said(True, False, claims[0].terms[0]) if alone else None
 
@@ -53,13 +58,19 @@ def _main_clause(statement: Statement) -> list[Term]:
 
 
 def _is_negated(terms: list[Term]) -> bool:
-    """`With no receipt` and `if it is not opened` do not deny the rest of the sentence."""
+    return bool(_denial(terms))
+
+
+def _denial(terms: list[Term]) -> list[Term]:
+    """The first stretch between commas that is denied. `With no receipt` and `if it is not opened` deny nothing."""
     aside = False
-    for term in terms:
-        aside = term.key in ("with", "if", "even", "when", "who", "unless", "即", "若") or (aside and term.key != ",")
-        if not aside and (term.role == "not" or term.key in _NEGATIVE):
-            return True
-    return False
+    for index, term in enumerate(terms):
+        aside = term.key in _ASIDES or (aside and term.key != ",")
+        priced = term.key == "no" and index and terms[index - 1].key == "at"
+        if not (aside or priced) and (term.role == "not" or term.key in _NEGATIVE):
+            before, after = around(terms, index, index + 1, commas=True)
+            return [*before, term, *after]
+    return []
 
 
 def by_polarity(reference: Reference, answer: Answer, terms: list[Term]) -> Outcome | None:
@@ -82,6 +93,10 @@ def by_polarity(reference: Reference, answer: Answer, terms: list[Term]) -> Outc
     if values and not values.correct and values.conflict:
         return values
     doubt = (values and not values.correct) or contradiction(reference, terms, negation=False)
+    # Only the explanation can show that it is a yes to the same thing.
+    explained = [term for term in reference.words if term.key not in ("yes", "no")]
+    if length(explained) > 1 and length(terms) > 8:
+        doubt = doubt or sum(covered(explained, terms)) < len(explained) / 4
     return Outcome(
         True, f"It says {'yes' if said.yes else 'no'}, as expected.", bool(doubt) or not said.outright, said.term
     )

@@ -12,7 +12,7 @@ _ORDINALS += " fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 _CARDINAL = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
 _ORDINAL = {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"thirtieth": 30}
 _SCALE = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SCALE |= {"k": 10**3, "bn": 10**9}
+_SCALE |= {"k": 10**3, "grand": 10**3, "bn": 10**9}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _HAN_DIGIT = {c: n for row in ("零一二三四五六七八九", "〇壹贰叁肆伍陆柒捌玖") for n, c in enumerate(row)} | {"两": 2}
 _HAN_SCALE = {"十": 10, "拾": 10, "百": 100, "佰": 100, "千": 1000, "仟": 1000, "万": 10**4, "亿": 10**8}
@@ -24,7 +24,7 @@ FRACTIONS = "¼-¾⅐-⅞"
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,8}(?!\d)|\d{1,40})(?:\.\d{1,20})?"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_SCALES = "(?:dozen|hundred|thousand|million|billion|trillion)"
+_SCALES = "(?:dozen|hundred|thousand|grand(?![- ]?(?:total|prix|slam|jur|child|prize))|million|billion|trillion)"
 _ONES = "|".join([*_SMALL.split()[1:10], *_ORDINALS.split()[:9]])
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES})\b)?|{_SMALL.replace(' ', '|')})\b"
 _HAN = (
@@ -34,7 +34,7 @@ _HAN = (
 WHOLE = rf"(?:\d{{1,4}}|[{HAN_NUMERALS}]{{1,6}})"
 """A pattern for the small whole numbers of dates and times."""
 _NUMBER = re.compile(
-    rf"(?P<denominator>{WHOLE})分之(?P<numerator>{_HAN}|{_DIGITS})"
+    rf"(?P<one_half>一半)|(?P<denominator>{WHOLE})分之(?P<numerator>{_HAN}|{_DIGITS})"
     rf"|(?P<han>{_HAN})"
     rf"|(?:(?P<mantissa>{_DIGITS})(?:e(?=[-+]?\d\d?\b)| ?[x×*] ?10(?=[\^⁰¹²³⁴-⁹⁻]))|(?<![$€£])10(?=[\^⁰¹²³⁴-⁹⁻]))"
     r"\^?(?P<power>[-+⁻]?[\d⁰¹²³⁴-⁹]{1,2})"

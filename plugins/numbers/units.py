@@ -95,7 +95,7 @@ _PREFIXES = {"-": ("", 0), "n": ("nano", -9), "µ": ("micro", -6), "m": ("milli"
 _PREFIXES |= {"d": ("deci", -1), "h": ("hecto", 2), "k": ("kilo", 3), "M": ("mega", 6), "G": ("giga", 9)}
 _PREFIXES |= {"T": ("tera", 12)}
 # After a number, these are more often a word, a label or a scale.
-_NOT_SYMBOLS = ("A", "B", "b", "J", "iB", "Ah", "Pa")
+_NOT_SYMBOLS = ("A", "B", "b", "J", "iB", "Ah", "Pa", "us")
 _MEASURES = {"second": "time", "month": "time", "metre": "length", "gram": "mass", "pound": "mass"}
 
 

@@ -44,7 +44,7 @@ _CODES = {
     "phone": re.compile(r"(?:\+?1[-. ])?(\d{3}(?:\) ?|[-. ])\d{3}[-.]\d{4})(?!\d)|(0\d{1,3}[-)] ?\d{3,4}-?\d{3,4})\b"),
     "decade": re.compile(r"([12]\d\d0)'?s\b"),
     "version": re.compile(r"(\d{1,9}(?:\.\d{1,9}){2,6})"),
-    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6}|24/7|(?<=[a-z]-)\d\d?/\d\d?|(?<=√)[\d.]{0,9}\d)"),
+    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6}|(?<=form )\d{1,3}-\d{1,6}\b|[1-9]\d-\d{4,5}\b(?![,.]\d)|24/7|(?<=[a-z]-)\d\d?/\d\d?|(?<=√)[\d.]{0,9}\d)"),
 }
 _MAYBE_NOT_AN_AMOUNT = re.compile(r"\d{1,9}(?:[-/.:)]|'?s|[a-z ]{0,6}[ap]\.?m|[a-z]{0,2} [adfjmnos]| \d| ?[年月])|\D")
 _FREQUENCY = re.compile(
@@ -156,6 +156,9 @@ def _as_date(value: Quantity) -> Date | None:
 def agrees(expected: Quantity, given: Quantity) -> bool:
     """Whether they say the same, as far as both go: `30` agrees with `30 days`, and `2020` with `May 2020`."""
     if isinstance(expected, Amount) and isinstance(given, Amount):
+        if {expected.period, given.period} == {"month", "year"} and expected.unit and expected.unit.measure == "money":
+            monthly, yearly = sorted((expected, given), key=lambda amount: amount.period)
+            return agrees(replace(monthly, number=monthly.number * 12, period="year"), yearly)
         if any(a and b and a != b for a, b in ((expected.period, given.period), (expected.basis, given.basis))):
             return False
         if expected.unit and given.unit:
