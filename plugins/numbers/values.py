@@ -44,7 +44,10 @@ _CODES = {
     "phone": re.compile(r"(?:\+?1[-. ])?(\d{3}(?:\) ?|[-. ])\d{3}[-.]\d{4})(?!\d)|(0\d{1,3}[-)] ?\d{3,4}-?\d{3,4})\b"),
     "decade": re.compile(r"([12]\d\d0)'?s\b"),
     "version": re.compile(r"(\d{1,9}(?:\.\d{1,9}){2,6})"),
-    "code": re.compile(r"(\d{1,9}(?:-\d{1,9}){2,6}|(?<=form )\d{1,3}-\d{1,6}\b|[1-9]\d-\d{4,5}\b(?![,.]\d)|24/7|(?<=[a-z]-)\d\d?/\d\d?|(?<=√)[\d.]{0,9}\d)"),
+    "code": re.compile(
+        r"(\d{1,9}(?:-\d{1,9}){2,6}|(?<=form )\d{1,3}-\d{1,6}\b|[1-9]\d-\d{4,5}\b(?![,.]\d)"
+        r"|24/7|(?<=[a-z]-)\d\d?/\d\d?|(?<=√)[\d.]{0,9}\d)"
+    ),
 }
 _MAYBE_NOT_AN_AMOUNT = re.compile(r"\d{1,9}(?:[-/.:)]|'?s|[a-z ]{0,6}[ap]\.?m|[a-z]{0,2} [adfjmnos]| \d| ?[年月])|\D")
 _FREQUENCY = re.compile(
@@ -164,7 +167,9 @@ def agrees(expected: Quantity, given: Quantity) -> bool:
         if expected.unit and given.unit:
             comparable = bool(expected.unit.bases & given.unit.bases)
             return comparable and any(a == b for a, b in zip(_sizes(expected), _sizes(given), strict=False))
-        return expected.number == given.number or (expected.number % 1 != 0 and _ratio(expected) == _ratio(given))
+        return expected.number == given.number or (
+            expected.number != int(expected.number) and _ratio(expected) == _ratio(given)
+        )
     one, other = _as_date(expected), _as_date(given)
     if isinstance(expected, Code) and expected.kind == "decade" and other and other.year:
         return other.year // 10 == int(expected.text) // 10
