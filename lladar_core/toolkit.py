@@ -7,6 +7,7 @@ from .cli.commands import shell_words
 from .cli.summaries import spending
 from .config.options import name_of, options_of
 from .config.request import Request, known_options, listed, make_request, suggestion
+from .config.settings import per_second
 from .context import context_for, open_context
 from .discovery import defaults
 from .discovery.catalog import WORKFLOWS, Catalog
@@ -19,10 +20,9 @@ from .files.evaluations import read_evaluation
 from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
-from .runtime.children import PIPED, end_process, last_line, last_words
-from .runtime.concurrency import in_daemon_thread, retry_after, transient_error
+from .runtime.concurrency import Pace, in_daemon_thread, retry_after, transient_error
 from .runtime.console import Console, counted, shortened
-from .runtime.secrets import REDACTED, hide_shape, redact
+from .runtime.secrets import REDACTED, hidden_in, hide_shape, redact
 from .workflows.datasets import load_format, metadata_of, read_dataset
 from .workflows.evaluate.gates import DEFAULT_MIN_COVERAGE, gate_of, must_pass, too_unsure
 from .workflows.evaluate.intervals import Z_95, by_cluster, clustered_variance, student_t

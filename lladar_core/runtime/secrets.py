@@ -30,6 +30,11 @@ def hide_shape(pattern: re.Pattern[str]) -> None:
     _shapes = (*_shapes, pattern) if pattern not in _shapes else _shapes
 
 
+def hidden_in(text: str) -> list[str]:
+    """For a process that leaves redaction to another, which must `hide` these first."""
+    return [value for value in _hidden if value in text]
+
+
 def redact(text: str, public: str | None = None) -> str:
     """Call it before any text is cut short.
 

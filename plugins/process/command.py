@@ -2,71 +2,49 @@
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import itertools
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from lladar_core import Blocked, ItemError, Json, LladarError, Session, Target, hide
-from lladar_core.toolkit import PIPED, digest, end_process, is_secret_name, last_line, last_words, redact
+from lladar_core import Context, Json, LladarError, Reply, Session, hide
+from lladar_core.services.children import Children, Program
+from lladar_core.services.credentials import Credentials
+from lladar_core.toolkit import digest, redact
 
-MAX_OUTPUT_BYTES = 2**24
-# Systems refuse to start a process with a much longer variable; stdin has no such limit.
-_LONGEST_VARIABLE_BYTES = 30_000 if os.name == "nt" else 120_000
-_NOT_FOUND_CODES = (126, 127, 9009)
+from .program import LocalTarget
+from .sources import named_in, with_imports
 
 
 @dataclass
-class CommandTarget(Target):
-    address: str
-    base: Path = Path()
-    # A plugin that builds on this target may set these two; `words` are run as they are, with no shell.
-    environment: Mapping[str, str] = field(init=False, default_factory=lambda: os.environ)
-    words: tuple[str, ...] = field(init=False, default=())
+class CommandTarget(LocalTarget):
+    ctx: Context | None = None
 
     def __post_init__(self) -> None:
         if not self.address.strip():
             raise LladarError('--target command: names no command. Write it like "command:python agent.py".')
         words = [word.strip("'\"") for word in self.address.replace("=", " ").split()]
         for name, value in itertools.pairwise(words):
-            if is_secret_name(name) or name == "Bearer":
+            if name == "Bearer" or (self.ctx and self.ctx.service(Credentials).is_secret_name(name)):
                 hide(value)
 
     def describe(self) -> Json:
         # The rest of the command line may hold a credential that we cannot recognise.
-        program = next((word for word in self.address.split() if "=" not in word), "")
-        return {"kind": "command", "program": Path(program.strip("'\"")).name, "sha256": digest(redact(self.address))}
+        program = Path(next((word for word in self.address.split() if "=" not in word), "").strip("'\"")).name
+        return {"kind": "command", "program": program, "sha256": digest(redact(self.address))} | super().describe()
 
-    async def send(self, session: Session, message: str) -> str:
-        environment = {"PYTHONIOENCODING": "utf-8", **self.environment, "LLADAR_SESSION_ID": session.id}
-        if len(message.encode()) <= _LONGEST_VARIABLE_BYTES and "\0" not in message:
-            environment["LLADAR_QUESTION"] = message
+    def files(self) -> Iterable[Path]:
+        return with_imports(named_in(self.address, self.base), self.base)
+
+    async def start(self, ctx: Context, trials: int) -> None:
+        await super().start(ctx, trials)
+        self._children = ctx.service(Children)
+
+    async def send(self, session: Session, message: str) -> Reply:
         # The command is the user's own; the question never becomes part of it.
-        start = asyncio.create_subprocess_exec if self.words else asyncio.create_subprocess_shell
-        process = await start(*self.words or [self.address], env=environment, cwd=self.base, **PIPED)
-        assert process.stdin and process.stdout
-        output, complaints = bytearray(), bytearray()
-        draining = asyncio.create_task(last_words(process.stderr, complaints))
-        try:
-            with contextlib.suppress(ConnectionError):
-                process.stdin.write(message.encode())
-                process.stdin.close()
-            while piece := await process.stdout.read(2**16):
-                output += piece
-                if len(output) > MAX_OUTPUT_BYTES:
-                    raise ItemError(f"the output is over the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
-            await draining
-            code = await process.wait()
-        finally:
-            draining.cancel()
-            await end_process(process)
-        if code in _NOT_FOUND_CODES:
-            raise Blocked(f"The command cannot be run{last_line(complaints)}. Check --target.")
-        if code:
-            raise ItemError(f"the command exited with code {code}{last_line(complaints)}")
-        if not (answer := output.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()):
-            raise ItemError(f"the command printed no answer{last_line(complaints)}")
-        return answer
+        program = Program(self.address, self.base, os.environ)
+        output = await self._children.ask(program, session.id, message)
+        if any(self._paths):
+            return self._marked(self._reader.read(output, "application/json", self._paths, message))
+        return self._marked(self._reader.read_result({"value": output}, question=message))

@@ -15,7 +15,7 @@ from lladar_core.toolkit import publish, read_json, redact, validate
 
 SCHEMA_VERSION = 1
 QUESTION, MESSAGES, HISTORY, SESSION_ID = "{{question}}", "{{messages}}", "{{history}}", "{{session_id}}"
-PYTHON = "{{python}}"
+PYTHON, REPLY_ID = "{{python}}", "{{reply_id}}"
 Kind = Literal["http", "function", "command", "dialogue", "streamlit", "gradio", "session", "exchange"]
 
 
@@ -54,6 +54,7 @@ class Adapter:
     form: Mapping[str, str] | None = None
     open_path: str | None = None
     session_path: str | None = None
+    reply_path: str | None = None
     function: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     script: str | None = None

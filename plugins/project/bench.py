@@ -7,12 +7,16 @@ import json
 import re
 import uuid
 from dataclasses import dataclass
+from typing import Literal
 
 from lladar_core import Context, ItemError, LladarError, Message, NeedsChoice, Reply, Session, TransientError
+from lladar_core.services.fallbacks import Fallbacks
+from lladar_core.services.replies import ReplyReader, Unanswered, Unclear
+from lladar_core.toolkit import Pace, per_second
 
 from . import learning
 from .adapter import Adapter
-from .failures import may_be_failure
+from .finding.names import is_side_file
 from .masking import CODE_SUFFIXES
 from .printed import COLOURS, with_answer_pattern
 from .programs import (
@@ -21,13 +25,16 @@ from .programs import (
     Driver,
     ExchangeDriver,
     FunctionDriver,
+    Options,
     PageDriver,
     SessionDriver,
 )
 from .service import Service, StartFailed
-from .web import Refused, WebDriver
+from .web import NeedsCredential, WebDriver
 from .workspace import Workspace
 
+Renewal = Literal["nothing", "processes", "files"]
+"""What is made anew for each session. New files need new processes too."""
 PROBES = ("Hello, what can you help me with?", "What is the most important thing that I should know?")
 _DRIVERS = {
     "command": CommandDriver,
@@ -61,13 +68,55 @@ class Failed(Exception):
 
 
 class Bench:
-    def __init__(self, workspace: Workspace, ctx: Context, service: Service, header: tuple[str, ...]) -> None:
-        self.workspace, self.ctx, self.service, self._header = workspace, ctx, service, header
+    def __init__(self, workspace: Workspace, ctx: Context, service: Service, options: Options) -> None:
+        self.workspace, self.ctx, self.service, self._options = workspace, ctx, service, options
         self.driver: Driver | None = None
         self.probes: list[dict[str, str]] = []
+        self.renewal: Renewal = "nothing"
+        self._turn = asyncio.Lock()
+        self._reader = ctx.service(ReplyReader)
+        self._pace = Pace("The project", per_second(ctx.settings.rate), ctx.console.detail)
+
+    def prepare(self) -> None:
+        self.workspace.fill()
+        self.workspace.hide_secrets()
+        files = (self.workspace.root / file for file in self.workspace.files if not is_side_file(file))
+        self._marked = self.ctx.service(Fallbacks).marker(files)
+
+    async def begin(self, session: Session) -> None:
+        assert self.driver
+        if "began" in session.state:
+            return
+        if self.renewal != "nothing":
+            await self._turn.acquire()
+        session.state["began"] = self.renewal
+        if self.renewal != "nothing":
+            self.service.announces = False
+            await self.driver.stop()
+            await self.service.stop()
+            if self.renewal == "files":
+                await asyncio.to_thread(self.workspace.fill)
+            await self._run(self.driver.adapter)
+        await self.driver.begin(session)
+
+    async def send(self, session: Session, message: str) -> Reply:
+        await self.begin(session)  # A target that stands in for ours may forward only `send`.
+        assert self.driver
+        return self._marked(await self.driver.ask(session, message))
+
+    async def end(self, session: Session) -> None:
+        assert self.driver
+        try:
+            await self.driver.end(session)
+        finally:
+            if session.state.pop("began", "nothing") != "nothing":
+                self._turn.release()
 
     async def use(self, adapter: Adapter) -> None:
         await self._put_down()
+        await self._run(adapter)
+
+    async def _run(self, adapter: Adapter) -> None:
         self.workspace.add_files(adapter)
         await (self.service.start(adapter) if adapter.uses_service else self.service.stop())
         await self._take_up(adapter, self.service.url)
@@ -75,20 +124,23 @@ class Bench:
     async def _take_up(self, adapter: Adapter, service_url: str) -> None:
         self.workspace.service_url = service_url
         if adapter.kind == "http":
-            self.driver = WebDriver(adapter, self.workspace, self.ctx, self.service, self._header)
+            self.driver = WebDriver(adapter, self.workspace, self.ctx, self._options, self.service)
         else:
-            self.driver = _DRIVERS[adapter.kind](adapter, self.workspace, self.ctx)
+            self.driver = _DRIVERS[adapter.kind](adapter, self.workspace, self.ctx, self._options)
         await self.driver.start(self.ctx, 1)
 
     async def verify(self, adapter: Adapter, learn: bool = True) -> Adapter:
         """The adapter, completed from its first reply and left running; or `Failed`."""
         self.probes = []
         try:
-            await self.use(adapter)
-            if learn and (learnt := await self._learn(adapter)) != adapter:
-                adapter, self.probes = learnt, []
-                await self.use(adapter)
-            await self._probe(_session(PROBES[-1]))
+            await self.use(adapter.but(reply_path=None) if learn and adapter.found_by == "source" else adapter)
+            if learn:
+                adapter = await self._learn(adapter)
+                assert self.driver
+                if adapter != self.driver.adapter:
+                    self.probes = []
+                    await self.use(adapter)
+            await self._probe(PROBES[-1])
         except NeedsChoice:
             raise
         except LladarError as error:
@@ -96,63 +148,66 @@ class Bench:
         return adapter
 
     def failure(self, adapter: Adapter, error: LladarError) -> Failed:
-        written = self.service.log + (self.driver.log if self.driver else b"")
-        log = COLOURS.sub("", written.decode(errors="replace")).strip()
-        cause = re.sub(r"; say where it is with --answer-path|\.+\Z", "", str(error))  # That is no option of ours.
-        cause, log = self.workspace.masked(cause), self.workspace.masked(log)
-        return Failed(adapter, cause, log, isinstance(error, Refused), not isinstance(error, StartFailed))
+        log = COLOURS.sub("", self.service.log + (self.driver.log if self.driver else "")).strip()
+        cause, log = self.workspace.masked(str(error).rstrip(".")), self.workspace.masked(log)
+        return Failed(adapter, cause, log, isinstance(error, NeedsCredential), not isinstance(error, StartFailed))
 
     async def _learn(self, adapter: Adapter) -> Adapter:
-        session = _session(PROBES[0])
-        try:
-            answer = await self._probe(session)
-        except ItemError as error:
-            if "found no answer text" not in str(error):
-                raise
-            answer = ""
         if adapter.kind == "http":
-            return learning.from_body(adapter, PROBES[0], session.id, session.state["body"])
+            return await self._learn_from_service(adapter)
+        await self._probe(PROBES[0])
         source = "".join(self.workspace.text(cited.file) for cited in adapter.evidence)
-        prints = adapter.kind in ("command", "dialogue")
-        return with_answer_pattern(adapter, PROBES[0], answer, source) if prints else adapter
+        printed = not any(self._options.paths) and self._asked.state.get("printed")
+        return with_answer_pattern(adapter, PROBES[0], printed, source) if printed else adapter
 
-    async def leaks(self) -> bool:
-        """Whether a new session tells what was said in the one before."""
-        code = f"MAPLE{uuid.uuid4().int % 100_000:05}"
-        try:
-            await self._ask(_session(f"My reference code is {code}. Please remember it."))
-            return code in (await self._ask(_session("What is the reference code that I gave you?"))).upper()
-        except ItemError:  # The agent need not have an answer to these.
-            return False
-
-    async def _ask(self, session: Session, seconds: float | None = None) -> str:
+    async def _learn_from_service(self, adapter: Adapter) -> Adapter:
+        """A `reply_path` that the source only suggests is used where the first request gets no answer."""
         assert self.driver
-        question, seconds = session.messages[-1].content, seconds or self.ctx.settings.timeout or Driver.default_timeout
+        may_follow, said = adapter.reply_path != self.driver.adapter.reply_path, ""
         try:
-            async with asyncio.timeout(seconds):
-                said = await self._patiently(self.driver, session, question)
-        except TimeoutError:
-            raise ItemError(f"no answer to a probe question within {seconds:g} s (see --timeout)") from None
-        finally:
-            await self.driver.end(session)
-        return said.text if isinstance(said, Reply) else said
+            said = await self._probe(PROBES[0])
+        except ItemError as error:
+            if "response" not in self._asked.state or not (may_follow or isinstance(error, Unclear)):
+                raise
+        response = self._asked.state["response"]
+        body = self._reader.split(response.text, response.content_type)
+        adapter = learning.with_session_path(adapter, self._asked.id, body)
+        if may_follow and learning.is_receipt(said, PROBES[0]):
+            adapter, self.probes = learning.without_unissued_id(adapter, body), []
+            await self.use(adapter)
+            return await self._learn_from_service(adapter)
+        if response.text.lstrip().startswith("<") and re.search(r"(?i)<form\b", response.text):
+            raise Unanswered("the reply is a web page with a form, not an answer")
+        adapter = adapter.but(reply_path=None) if may_follow else adapter
+        is_clear = self._options.paths.answer or not learning.is_aside(said, PROBES[0])
+        return adapter if is_clear else learning.with_answer_path(adapter, PROBES[0], body)
 
-    async def _probe(self, session: Session, seconds: float | None = None) -> str:
-        question, answer = session.messages[-1].content, await self._ask(session, seconds)
-        if not answer.strip() or may_be_failure(answer):
-            raise ItemError(f"a probe question got no answer, but {answer[:200]!r}")
-        self.probes.append({"question": question, "answer": self.workspace.masked(answer)[:500]})
-        return answer
+    async def ask(self, question: str, seconds: float | None = None) -> Reply:
+        """In a session of its own. Only a service that says that it is busy is asked again."""
+        seconds = seconds or self.ctx.settings.timeout or Driver.default_timeout
 
-    async def _patiently(self, driver: Driver, session: Session, question: str) -> str | Reply:
-        for wait in range(self.ctx.settings.retries):
+        async def once() -> Reply:
+            session = self._asked = Session(str(uuid.uuid4()), "probe", [Message("user", question)])
             try:
-                return await driver.send(session, question)
+                await self.begin(session)
+                async with asyncio.timeout(seconds):
+                    return await self.send(session, question)
+            except TimeoutError:
+                raise ItemError(f"no answer to a probe question within {seconds:g} s (see --timeout)") from None
             except TransientError as error:
-                if not re.match(r"HTTP (429|503)", str(error)):
-                    raise
-                await asyncio.sleep(error.retry_after or 2**wait)
-        return await driver.send(session, question)
+                raise error if re.search(r"\b(429|503)\b", str(error)) else ItemError(str(error)) from None
+            finally:
+                await self.end(session)
+
+        return await self._pace.call(once, self.ctx.settings.retries)
+
+    async def _probe(self, question: str, seconds: float | None = None) -> str:
+        reply = await self.ask(question, seconds)
+        shown = self.workspace.masked(reply.text)
+        if reply.failure or not reply.text.strip() or self._reader.looks_failed(reply.text, strict=True):
+            raise ItemError(f"a probe question got no answer: {reply.failure or f'the reply is {shown[:200]!r}'}")
+        self.probes.append({"question": question, "answer": shown[:500]})
+        return reply.text
 
     async def verify_proposal(self, adapter: Adapter) -> Adapter:
         """As `verify`, for an adapter that a model wrote: its answers must be the project's."""
@@ -175,7 +230,7 @@ class Bench:
             try:
                 self.workspace.add_files(adapter)
                 await (self._take_up(adapter, "") if adapter.client else self.use(adapter))
-                answer = await self._probe(_session(PROBES[0]), _HOLLOW_SECONDS)
+                answer = await self._probe(PROBES[0], _HOLLOW_SECONDS)
             except LladarError:
                 return
             finally:
@@ -195,7 +250,3 @@ class Bench:
             await self._put_down()
         finally:
             await self.service.stop()
-
-
-def _session(question: str) -> Session:
-    return Session(str(uuid.uuid4()), "probe", [Message("user", question)])

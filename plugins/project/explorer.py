@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from lladar_core import Context, Json, LladarError
+from lladar_core.toolkit import counted
 
 from .adapter import PYTHON, SCHEMA_VERSION, Adapter, Citation, adapter_from
 from .finding.names import is_destructive
@@ -60,7 +61,7 @@ class Explorer:
 
     def step(self, steps_left: int) -> Json:
         """The model's next step. What it asked to see is then part of the story."""
-        prompt = "\n\n".join([*self._story, f"You have {steps_left} step(s) left. What is your next one?"])
+        prompt = "\n\n".join([*self._story, f"You have {counted(steps_left, 'step')} left. What is your next one?"])
         system = Path(__file__).with_name("explore.md").read_text(encoding="utf-8")
         reply = self._ctx.model.ask(prompt, _STEP, label="find-interface", system=system, check=self._problem)
         if reply["action"] == "look":
@@ -131,7 +132,9 @@ class Explorer:
         raise LladarError(f"{file}, line {line} does not say {quote!r}; read the file, and cite what it says")
 
     def _objection(self, adapter: Adapter, code: str) -> str | None:
-        named = filter(None, [adapter.path, adapter.open_path, adapter.ready_path, adapter.function])
+        named = filter(
+            None, [adapter.path, adapter.open_path, adapter.reply_path, adapter.ready_path, adapter.function]
+        )
         reaches = " ".join([*named, *adapter.command[1:], *re.findall(r"""["'`}](/[\w/-]+)""", code)])
         program = posixpath.normpath(f"{adapter.folder}/{adapter.command[0]}") if adapter.command else ""
         if not any(cited.file.endswith((*CODE_SUFFIXES, ".sh")) for cited in adapter.evidence):

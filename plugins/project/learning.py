@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lladar_core import ItemError
+from lladar_core.services.replies import Body
 
-from .adapter import SESSION_ID, Adapter
+from .adapter import REPLY_ID, SESSION_ID, Adapter
 from .finding.names import is_session_name, words
 
 Place = tuple[str | int, ...]
@@ -21,11 +20,12 @@ _ANSWER_WORDS += ["text", "delta", "token", "chunk", "message", "msg", "data", "
 _NOT_ANSWER = {"id", "status", "role", "type", "model", "time", "timestamp", "name", "reason", "error", "detail"}
 _NOT_ANSWER |= {"source", "sources", "context", "documents", "docs", "citations", "metadata", "reasoning", "thinking"}
 _NOT_ANSWER |= {"question", "query", "input", "user", "event", "created", "object", "url", "intent", "language"}
-_NOT_YET = ("queued", "pending", "accepted", "processing", "running", "started")
-_PLAIN_EVENT = re.compile(r"^data: ?(?![{\[ ])\S", re.MULTILINE)
 _RETRIEVED = {"results", "matches", "hits", "chunks", "passages", "references", "suggestions"}
 _ACKNOWLEDGES = re.compile(r"(?i)(ok|done|success|.{0,50} successfully|\w+ (processed|generated|received))\W*")
-_END_MARK = re.compile(r"^data: ?(\[(?!DONE\])[A-Z_]+\]|<[A-Z_]+>|END|DONE)\s*\Z", re.MULTILINE)
+_RECEIPT = re.compile(
+    r"(?i)(\w+,? ){0,3}(ok|success\w*|received|stored|saved|queued|accepted|added|sent|started|processing)"
+    r"(,? \w+){0,3}\W*"
+)
 _KIND_FIELDS = ("type", "event", "kind")
 
 
@@ -34,18 +34,6 @@ class _Leaf(NamedTuple):
     value: Any
     kind: tuple[str, str] | None
     """The field that says what kind of event this is part of, and its value."""
-
-
-def documents(body: str) -> list[Any]:
-    """A JSON reply, or the JSON events of a stream."""
-    for texts in ([body], [line.removeprefix("data:") for line in body.split("\n")]):
-        found = []
-        for text in texts:
-            with contextlib.suppress(ValueError, RecursionError):
-                found.append(json.loads(text))
-        if found:
-            break
-    return [document for document in found if isinstance(document, dict | list)]
 
 
 def _walk(node: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -58,8 +46,9 @@ def _walk(node: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
         yield from _walk(node[-1], (*place, -1))
 
 
-def _leaves(body: str) -> list[_Leaf]:
-    return [_Leaf(place, value, _kind(document)) for document in documents(body) for place, value in _walk(document)]
+def _leaves(body: Body) -> list[_Leaf]:
+    documents = (event.data for event in body.events if isinstance(event.data, dict | list))
+    return [_Leaf(place, value, _kind(document)) for document in documents for place, value in _walk(document)]
 
 
 def _kind(document: Any) -> tuple[str, str] | None:
@@ -76,11 +65,29 @@ def _jmespath(place: Place) -> str:
     return "".join(map(written, place)).removeprefix(".")
 
 
-def id_path(body: str) -> str:
-    """Where the reply that creates a conversation has its id."""
-    names = ((leaf.place, str(leaf.place[-1])) for leaf in _leaves(body))
-    ids = (place for place, name in names if name == "id" or (is_session_name(name) and "user" not in name))
-    return _jmespath(next(ids, ("id",)))
+def id_path(body: Body, any_id: bool = False) -> str:
+    """Where a reply has the id of the conversation that it created, or of anything else that it did."""
+    names = [(leaf.place, str(leaf.place[-1])) for leaf in _leaves(body) if "user" not in str(leaf.place[-1])]
+    ids = [place for place, name in names if name == "id" or is_session_name(name)]
+    others = [place for place, name in names if any_id and words(name)[-1:] == ["id"] and not is_session_name(name)]
+    return _jmespath(next(iter(others + ids), ("id",)))
+
+
+def value_at(path: str, body: Body) -> str | None:
+    import jmespath
+
+    values = (jmespath.search(path, event.data) for event in body.events if isinstance(event.data, dict | list))
+    return next((str(value) for value in values if isinstance(value, str | int)), None)
+
+
+def is_aside(said: str, question: str) -> bool:
+    """Whether what the reader took for the answer is only an echo, or a word on how the request went."""
+    return said.strip() in ("", question) or bool(_ACKNOWLEDGES.fullmatch(said))
+
+
+def is_receipt(said: str, question: str) -> bool:
+    """Whether a reply says no more than that the message has arrived."""
+    return is_aside(said, question) or bool(re.fullmatch(r"[\w-]+", said, re.ASCII) or _RECEIPT.fullmatch(said))
 
 
 def _rank(leaf: _Leaf) -> int | None:
@@ -97,23 +104,28 @@ def _rank(leaf: _Leaf) -> int | None:
     return min(ranks, default=len(_ANSWER_WORDS)) + 4 * leaf.place.count(-1) + 100 * bool(aside)
 
 
-def from_body(adapter: Adapter, question: str, session_id: str, body: str) -> Adapter:
-    leaves = _leaves(body)
-    if len(documents(body)) == 1 and any(leaf.place == ("status",) and leaf.value in _NOT_YET for leaf in leaves):
-        raise ItemError(f"the reply is a receipt, and the answer must be fetched later: {body[:200]}")
-    if body.lstrip().startswith("<") and re.search(r"(?i)<form\b", body):
-        raise ItemError("the reply is a web page with a form, not an answer")
-    if not adapter.answer_path and (end := _END_MARK.search(body)):
-        return adapter.but(answer_path=f"@ != '{end[1]}' && @ || `null`")
+def with_session_path(adapter: Adapter, session_id: str, body: Body) -> Adapter:
     id_fields = {name for name, value in (adapter.body or adapter.form or {}).items() if value == SESSION_ID}
-    issued = [leaf for leaf in leaves if leaf.place[-1] in id_fields and leaf.value and leaf.value != session_id]
-    if issued and not adapter.session_path:
-        adapter = adapter.but(session_path=_jmespath(issued[0].place))
+    issued = [leaf for leaf in _leaves(body) if leaf.place[-1] in id_fields and leaf.value and leaf.value != session_id]
+    return adapter.but(session_path=_jmespath(issued[0].place)) if issued and not adapter.session_path else adapter
+
+
+def without_unissued_id(adapter: Adapter, receipt: Body) -> Adapter:
+    """An id in the query of `reply_path` may be optional."""
+    if value_at(id_path(receipt, any_id=True), receipt):
+        return adapter
+    path, _, query = (adapter.reply_path or "").partition("?")
+    kept = "&".join(part for part in query.split("&") if REPLY_ID not in part)
+    return adapter.but(reply_path=f"{path}?{kept}".rstrip("?"))
+
+
+def with_answer_path(adapter: Adapter, question: str, body: Body) -> Adapter:
+    """For a reply in which the reader finds no answer by itself."""
+    leaves = _leaves(body)
     texts = [leaf for leaf in leaves if _rank(leaf) is not None]
     # An agent may echo, so the question itself is the last resort.
     texts = [leaf for leaf in texts if leaf.value != question] or texts
-    failed = any(leaf.place[0] == "error" and leaf.value for leaf in leaves)
-    if adapter.answer_path or not texts or failed or _PLAIN_EVENT.search(body):
+    if adapter.answer_path or not texts:
         return adapter
     counts = Counter(leaf.place for leaf in texts)
     place = min(texts, key=lambda leaf: (-counts[leaf.place], _rank(leaf), -len(leaf.value))).place
@@ -125,8 +137,9 @@ def from_body(adapter: Adapter, question: str, session_id: str, body: str) -> Ad
     return adapter.but(answer_path=_all_parts(body, place, question) or _jmespath(place))
 
 
-def _all_parts(body: str, place: Place, question: str) -> str | None:
+def _all_parts(body: Body, place: Place, question: str) -> str | None:
     """A reply that is a bare list, as Rasa's is, has one answer in several parts, unless it is the transcript."""
-    if place[0] != -1 or json.dumps(question) in body or '"role"' in body or len(place) == 1:
+    is_transcript = any("role" in part or question in part.values() for part in body.objects)
+    if place[0] != -1 or is_transcript or len(place) == 1:
         return None
     return f"join('\n', [*].{_jmespath(place[1:])})"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from lladar_core.toolkit import is_secret_name, redact
+from lladar_core.services.credentials import Credentials
+from lladar_core.toolkit import REDACTED, redact
 
-MASK = "[redacted]"
 _SECRET_FILE = re.compile(
     r"\.env([._-].*)?|.*\.env|\.envrc|\.dev\.vars|\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)"
     r"|\.(ssh|aws|azure|gnupg|kube|docker)|id_(rsa|dsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx|jks|keystore|tfvars)"
@@ -16,14 +16,10 @@ _SECRET_FILE = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(r"[._-](example|sample|template|dist)(\.|$)", re.IGNORECASE)
-_SHAPES = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
-    r"|\b(?:sk|pk|rk|gsk|hf|ghp|gho|github_pat|xox[a-z]|glpat)[-_](?=[\w-]*\d)[\w-]{12,}|\b(?:AIza|AKIA)[\w-]{16,}"
-    r"|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+|(?<=Bearer )(?=[\w.~+/-]*[\d_-])[\w.~+/=-]{8,}"
-    r"|\b(?=[A-Za-z]*\d[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{32,}\b",
-    re.DOTALL,
+# Source goes to a model's provider, so here any long random word counts, whatever it is called.
+_OPAQUE = re.compile(
+    r"\b(?=[A-Za-z]*\d[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{32,}\b|(?<=Bearer )(?=\S*[\d_-])[\w.~+/=-]{8,}"
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
 # NAME = "value", "name": "value", name: str = "value", name == "value", and getenv("NAME", "value").
 _QUOTED = re.compile(
     r"""(?=\b([A-Za-z_][\w-]{0,60})(?:["'\])]*\s*(?::\s*\w+\s*=|[:=!]=*|\|\||\?\?|or)|(?<=[A-Z])["']\s*,)"""
@@ -40,23 +36,21 @@ def is_secret_file(name: str) -> bool:
     return bool(_SECRET_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
 
 
-def named_secrets(file: str, text: str) -> Iterator[tuple[str, str]]:
+def named_secrets(file: str, text: str, credentials: Credentials) -> Iterator[tuple[str, str]]:
     """Each literal that the text gives to a name like `API_KEY`."""
     pairs = _QUOTED.findall(text) + ([] if file.endswith(CODE_SUFFIXES) else _BARE.findall(text))
     for name, value in pairs:
-        secret = is_secret_name(name) or re.search(r"(?i)(^|_)(pass|pwd|keys|tokens|credentials?)$", name)
+        secret = any(map(credentials.is_secret_name, (name, re.sub(r"(?i)s$", "", name))))
         is_lookup = _LOOKUP_KEY.fullmatch(name) and not re.search(r"\d", value)
         if secret and not is_lookup and not _REFERENCE.fullmatch(value):
             yield name, value
 
 
-def mask(text: str, known: Iterable[str] = (), file: str = "") -> str:
+def mask(text: str, known: Iterable[str], file: str, credentials: Credentials) -> str:
     """The text without anything that looks like a credential. Lines keep their numbers."""
-    values = {*known, *(value for _, value in named_secrets(file, text))}
-    text = _SHAPES.sub(lambda match: MASK + "\n" * match[0].count("\n"), redact(text))
-    text = _URL_PASSWORD.sub(lambda match: match[0].replace(f":{match[1]}@", f":{MASK}@"), text)
-    for value in sorted(values, key=len, reverse=True):
+    named = (value for _, value in named_secrets(file, text, credentials))
+    for value in sorted({*known, *named, *credentials.find(text, strict=True)}, key=len, reverse=True):
         # A plain word is masked only as a whole value, since it may be an identifier elsewhere.
         pattern = rf"(?<=[\"'`=]|(?<=:) ){value}(?=[\"'`]|$)" if value.isalpha() and len(value) < 12 else None
-        text = re.sub(pattern or re.escape(value), MASK, text, flags=re.MULTILINE)
-    return text
+        text = re.sub(pattern or re.escape(value), REDACTED + "\n" * value.count("\n"), text, flags=re.MULTILINE)
+    return _OPAQUE.sub(REDACTED, redact(text))

@@ -18,7 +18,6 @@ from .finding.names import EVIDENT, Candidate
 from .finding.openapi import openapi_routes
 from .finding.routes import candidates
 from .finding.survey import Survey, best, survey
-from .programs import holds_conversations
 
 MAX_STEPS = 16
 MAX_PROPOSALS = 4
@@ -46,7 +45,7 @@ class Search:
         for start in found.starts[:1] if self._service.is_ours else [Adapter("", "http")]:
             with contextlib.suppress(ItemError):
                 await self._service.start(start)
-                routes = openapi_routes((await self._service.fetch("GET", "/openapi.json"))[1])
+                routes = openapi_routes((await self._service.look_at("/openapi.json")).text)
                 if described := list(candidates(routes, [start])):
                     return Survey([*described, *found.every], best(described), found.starts)
         return found
@@ -88,7 +87,7 @@ class Search:
 
     async def _first_that_works(self, candidate: Candidate) -> Adapter | None:
         ways = list(candidate.adapters)
-        if holds_conversations(self._ctx):  # A process for each question cannot remember.
+        if self._ctx.conversations:  # A process for each question cannot remember.
             ways.sort(key=lambda way: way.kind == "command")
         for way in ways:
             start = (way.command, way.app)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import os
 import re
 import secrets
 import socket
-from asyncio.subprocess import STDOUT
-from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from lladar_core import Context, ItemError, NeedsChoice, hide
+from lladar_core.services.children import Child, Children
+from lladar_core.services.web import Web, WebRequest, WebResponse
 
 from .adapter import PYTHON, Adapter
-from .children import Child, launched, node_options
 from .workspace import Workspace
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -33,6 +31,7 @@ class Service:
         self.is_ours = running_url is None
         self.url = (running_url or "").rstrip("/")
         self.child: Child | None = None
+        self.announces = True
         self._started_as: object = None
 
     def address(self, path: str) -> str:
@@ -70,17 +69,16 @@ class Service:
             port = str(finder.getsockname()[1])
         self.url = f"http://127.0.0.1:{port}"
         command = [word.replace("{{port}}", port) for word in adapter.command or (PYTHON, adapter.app or "")]
-        variables = {"HOST": "127.0.0.1", "PORT": port, "LLADAR_PORT": port, "LLADAR_PID": str(os.getpid())}
-        variables |= node_options("listen.cjs", self._workspace)
-        self._ctx.emit(f"Starting {adapter.app or ' '.join(adapter.command).replace(PYTHON, 'python')} on {self.url}")
-        self.child = await Child.start(
-            self._workspace, launched(command, "serve"), adapter.folder, variables, stderr=STDOUT
-        )
+        variables = {"HOST": "127.0.0.1", "PORT": port, "LLADAR_PORT": port}
+        if self.announces:
+            self._ctx.emit(f"Starting {adapter.app or ' '.join(command).replace(PYTHON, 'python')} on {self.url}")
+        program = self._workspace.program(command, adapter.folder, "serve", variables)
+        self.child = await self._ctx.service(Children).start(program, log_stdout=True)
         try:
             async with asyncio.timeout(self._patience):
                 while not await self._is_ready(int(port), adapter.ready_path):
                     if self.has_ended:
-                        raise StartFailed(f"before it was ready, the service {await self.child.how_it_ended()}")
+                        raise StartFailed(f"before it was ready, the service {await self.child.how_it_ended(True)}")
                     await asyncio.sleep(_POLL_SECONDS)
         except TimeoutError:
             raise StartFailed(
@@ -90,32 +88,25 @@ class Service:
 
     @property
     def has_ended(self) -> bool:
-        return self.child is not None and self.child.process.returncode is not None
+        return self.child is not None and self.child.code is not None
 
     @property
-    def log(self) -> bytes:
-        return bytes(self.child.log) if self.child else b""
+    def log(self) -> str:
+        return self.child.log if self.child else ""
 
     async def _is_ready(self, port: int, path: str | None) -> bool:
         with contextlib.suppress(OSError, ItemError):
             _, writer = await asyncio.open_connection("127.0.0.1", port)
             writer.close()
-            return path is None or (await self.fetch("GET", path))[0] != 503
+            return path is None or (await self.look_at(path)).status != 503
         return False
 
-    async def fetch(self, method: str, path: str, headers: Mapping[str, str] = {}) -> tuple[int, str]:
-        """A request that carries no question."""
-        import aiohttp
-
-        options = {"headers": headers, "json": {} if method == "POST" else None, "allow_redirects": False}
+    async def look_at(self, path: str) -> WebResponse:
         try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_LOOK_SECONDS)) as client,
-                client.request(method, self.address(path), **options) as response,  # type: ignore[arg-type]
-            ):
-                return response.status, await response.text(errors="replace")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise ItemError(f"{method} {path} got no reply ({type(error).__name__})") from None
+            async with asyncio.timeout(_LOOK_SECONDS):
+                return await self._ctx.service(Web).send(WebRequest("GET", self.address(path)), check=False)
+        except TimeoutError:
+            raise ItemError(f"GET {path} got no reply within {_LOOK_SECONDS} s") from None
 
     async def stop(self) -> None:
         child, self.child, self._started_as = self.child, None, None

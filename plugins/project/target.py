@@ -7,20 +7,24 @@ import contextlib
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lladar_core import Context, ItemError, Json, LladarError, Reply, Session, Target, hide
+from lladar_core.services.children import Children
+from lladar_core.services.credentials import Credentials
+from lladar_core.services.replies import ReplyReader
 from lladar_core.toolkit import digest
 
 from .adapter import Adapter, program_for, read_adapter
 from .bench import Bench, Failed
-from .failures import is_failure
-from .programs import holds_conversations
+from .isolation import isolate
+from .programs import Options
 from .search import Search
 from .service import Service
-from .workspace import Workspace
+from .workspace import Workspace, source_files
 
 SESSION_SCRIPT = "lladar_session.py"
 
@@ -42,9 +46,15 @@ class ProjectTarget(Target):
     target_python: Path | None = None
     """The interpreter that runs the agent; by default its project's .venv or venv, or else ours."""
     startup_timeout: float = 120.0
-    """Seconds that a project's service may take to get ready."""
+    """Seconds that the agent may take to load, or its service to get ready."""
     header: tuple[str, ...] = ()
     """A request header, as 'Name: value'. The value may use ${ENV_VAR}."""
+    answer_path: str | None = None
+    """Where the answer is in the reply, or in each event of a stream, as JMESPath."""
+    sources_path: str | None = None
+    """Where the sources are in the reply, as JMESPath."""
+    tools_path: str | None = None
+    """Where the tool calls are in the reply, as JMESPath."""
 
     def __post_init__(self) -> None:
         if self.project is None:
@@ -118,34 +128,40 @@ class ProjectTarget(Target):
     def describe(self) -> Json:
         given = self._given and digest(self._given.document())
         chosen = {"interface": self.interface, "service_url": self._address, "adapter_sha256": given}
+        chosen |= {"answer_path": self.answer_path, "sources_path": self.sources_path, "tools_path": self.tools_path}
         return {"kind": "project", "project": self._original.name} | {name: v for name, v in chosen.items() if v}
+
+    def files(self) -> Iterable[Path]:
+        given = [self._original / self._locate(file, "") for file in (self.entrypoint, self.adapt) if file]
+        return [*source_files(self._original), *given]
 
     def summary(self) -> Json:
         return self._summary
 
     async def start(self, ctx: Context, trials: int) -> None:
-        workspace = Workspace(self._original, {**os.environ, **ctx.env}, self._python)
+        paths = ctx.service(ReplyReader).paths(self.answer_path, self.sources_path, self.tools_path)
+        workspace = Workspace(self._original, {**os.environ, **ctx.env}, self._python, ctx.service(Credentials))
         service = Service(workspace, ctx, self.service_url, self.startup_timeout)
-        self._bench = bench = Bench(workspace, ctx, service, self.header)
-        await asyncio.to_thread(workspace.fill)
+        self._bench = bench = Bench(workspace, ctx, service, Options(paths, self.header, self.startup_timeout))
+        ctx.service(Children).remove_at_end(workspace.scratch)
+        await asyncio.to_thread(bench.prepare)
         if files := workspace.secret_files:
             ctx.emit(f"Left out of the copy, as secrets: {', '.join(files[:10])}")
         if links := workspace.outside_links:
             ctx.warn(f"These links lead out of the project, and are not in its copy: {', '.join(links[:10])}")
         asks = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
         self._search = Search(bench, self.interface, asks if self.interactive is None else self.interactive)
-        if adapter := self._given:
-            try:
+        adapter = self._given or await self._saved_or_found(bench, self._saved_path(ctx))
+        try:
+            if self._given:
                 await bench.use(adapter)
-            except ItemError as error:
-                raise self._search.given_up([bench.failure(adapter, error)]) from None
-        else:
-            adapter = await self._saved_or_found(bench, self._saved_path(ctx))
-            if not holds_conversations(ctx) and await bench.leaks():  # A situation has a stricter check of its own.
-                ctx.warn(
-                    f"{adapter.name} leaks between sessions: a new one knew what was said in another. The trials are "
-                    "not isolated, so one may affect the next. Keep each session's history apart, by its id."
-                )
+            if not ctx.conversations:  # A situation has a stricter check of its own.
+                await isolate(bench, adapter)
+        except ItemError as error:
+            raise self._search.given_up([bench.failure(adapter, error)]) from None
+        # A reply that is fetched with no id is whichever came last.
+        takes_turns = bench.renewal != "nothing" or (adapter.reply_path and "{{" not in adapter.reply_path)
+        self.max_concurrency = 1 if takes_turns else None
         self._summary |= {"adapter": adapter.document(), "probes": bench.probes}
 
     def _saved_path(self, ctx: Context) -> Path:
@@ -178,15 +194,19 @@ class ProjectTarget(Target):
         sources = {cited: workspace.masked(workspace.text(cited.file), cited.file) for cited in adapter.evidence}
         return usable and all("".join(cited.quote.split()) in "".join(text.split()) for cited, text in sources.items())
 
-    async def send(self, session: Session, message: str) -> str | Reply:
+    async def begin(self, session: Session) -> None:
+        assert self._bench
+        try:
+            await self._bench.begin(session)
+        except ItemError as error:
+            raise ItemError(self._bench.workspace.masked(str(error))) from None
+
+    async def send(self, session: Session, message: str) -> Reply:
         assert self._bench and self._bench.driver
         driver, service = self._bench.driver, self._bench.service
         try:
-            said = await driver.send(session, message)
-            answer = said.text if isinstance(said, Reply) else said
-            if not self._given and is_failure(message, answer):
-                raise ItemError(f"the project reported a failure in place of an answer: {answer[:200]!r}")
-            return said
+            reply = await self._bench.send(session, message)
+            return replace(reply, failure=reply.failure and self._bench.workspace.masked(reply.failure))
         except ItemError as error:
             if service.child and service.has_ended:
                 ended = ItemError(f"The service {await service.child.how_it_ended()}")
@@ -195,8 +215,8 @@ class ProjectTarget(Target):
             raise
 
     async def end(self, session: Session) -> None:
-        assert self._bench and self._bench.driver
-        await self._bench.driver.end(session)
+        assert self._bench
+        await self._bench.end(session)
 
     async def stop(self) -> None:
         if bench := self._bench:

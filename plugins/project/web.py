@@ -1,98 +1,90 @@
-"""The adapter that talks to a service. The `http` plugin makes the requests, and reads the replies."""
+"""The adapter that talks to a service."""
 
 from __future__ import annotations
 
 import dataclasses
-import json
-import re
-import shlex
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from lladar_core import Blocked, Context, ItemError, Reply, Session, Target
+from lladar_core import Blocked, Context, ItemError, Reply, Session
+from lladar_core.services.replies import Body
+from lladar_core.services.web import Refused, Web, WebRequest, WebResponse
+from lladar_core.toolkit import redact
 
-from .adapter import SESSION_ID, Adapter
-from .failures import admits_failure
-from .learning import documents, id_path
-from .programs import Driver
+from .adapter import REPLY_ID, SESSION_ID, Adapter
+from .learning import id_path, value_at
+from .programs import Driver, Options
 from .service import VARIABLE, Service
 from .workspace import Workspace
 
 
+class NeedsCredential(Blocked):
+    pass
+
+
 class WebDriver(Driver):
     def __init__(
-        self, adapter: Adapter, workspace: Workspace, ctx: Context, service: Service, header: tuple[str, ...]
+        self, adapter: Adapter, workspace: Workspace, ctx: Context, options: Options, service: Service
     ) -> None:
-        super().__init__(adapter, workspace, ctx)
-        self._service, self._header = service, header
-        self._targets: list[Target] = []
+        super().__init__(adapter, workspace, ctx, options)
+        self._service, self._web = service, ctx.service(Web)
+        self._paths = self.reader.paths(options.paths.answer or adapter.answer_path, *options.paths[1:])
+        lines = (f"{name}: {value}" for name, value in service.headers(adapter).items())
+        self._headers = self._web.headers((*lines, *options.header))
 
-    async def start(self, ctx: Context, trials: int) -> None:
-        adapter = self.adapter
+    async def ask(self, session: Session, message: str) -> Reply:
+        adapter, state = self.adapter, session.state
+        if adapter.open_path and "issued" not in state:
+            state["issued"] = await self._open(adapter.open_path, session)
         # A service that issues its own ids would not know one of ours, so its first request goes without.
-        unnamed = adapter.but(body=_without_id(adapter.body), form=_without_id(adapter.form))
-        self._targets = [self._target(way) for way in ([unnamed, adapter] if adapter.session_path else [adapter])]
-        for target in self._targets:
-            await target.start(ctx, trials)
-
-    def _target(self, adapter: Adapter) -> Target:
-        url = self._service.address(adapter.path or "/")
-        header = (*(f"{name}: {value}" for name, value in self._service.headers(adapter).items()), *self._header)
-        options: dict[str, Any] = {"header": header, "answer_path": adapter.answer_path}
-        if adapter.body is not None:
-            kind, options = "http", options | {"address": url, "request_template": json.dumps(adapter.body)}
-        else:
-            form = ["--data", urlencode(adapter.form, safe="{}")] if adapter.form else []
-            request = self.workspace.scratch / "request.curl"
-            request.write_text(shlex.join(["curl", "-X", adapter.method, url, *form]), encoding="utf-8")
-            kind, options = "curl", options | {"address": str(request)}
-        target: Target = self.ctx.plugin("targets", kind)(**options)
-        return target
-
-    async def send(self, session: Session, message: str) -> str | Reply:
-        state = session.state
-        try:
-            if self.adapter.open_path and "issued" not in state:
-                state["issued"] = await self._open(self.adapter.open_path)
-            known = dataclasses.replace(session, id=state.get("issued", session.id))
-            reply = await self._targets[-1 if "issued" in state else 0].send(known, message)
-        except Blocked as refusal:
-            names = " and ".join(VARIABLE.findall(" ".join(self.adapter.headers.values())))
-            remedy = f"Put the right {names} in --env-file" if names else "Give one with --header 'Name: value'"
-            cause = re.sub(r"\. Check the credentials.*", "", str(refusal))
-            raise Refused(f"{cause}. {self.adapter.name} needs a credential. {remedy}.") from None
-        if admits_failure(state["body"]):
-            raise ItemError(f"the service reported a failure: {state['body'][:200]}")
-        if self.adapter.session_path and (issued := _found(self.adapter.session_path, state["body"])):
+        if adapter.session_path and "issued" not in state:
+            adapter = adapter.but(body=_without_id(adapter.body), form=_without_id(adapter.form))
+        form = urlencode(adapter.form, safe="{}") if adapter.form else None
+        method = adapter.method if adapter.body is None else "POST"
+        response = state["response"] = await self._send(session, method, adapter.path or "/", adapter.body, form)
+        if adapter.session_path and (issued := value_at(adapter.session_path, self._body(response))):
             state["issued"] = issued
-        return reply
+        if adapter.reply_path:
+            response = state["response"] = await self._fetch_reply(session, adapter.reply_path, response)
+        return self.reader.read(response.text, response.content_type, self._paths, message)
 
-    async def _open(self, path: str) -> str:
-        given = {name: value.strip() for name, _, value in (line.partition(":") for line in self._header)}
-        given = self._service.headers(self.adapter.but(headers={**self.adapter.headers, **given}))
-        status, body = await self._service.fetch("POST", path, given)
-        usual = id_path(body)
-        if status >= 300 or not (issued := _found(self.adapter.session_path or usual, body) or _found(usual, body)):
-            raise ItemError(f"POST {path} opened no conversation (HTTP {status}: {body[:200]})")
+    async def _fetch_reply(self, session: Session, path: str, receipt: WebResponse) -> WebResponse:
+        if REPLY_ID in path:
+            if not (issued := value_at(id_path(body := self._body(receipt), any_id=True), body)):
+                raise ItemError(f"the reply has no id for GET {path}: {redact(receipt.text)[:200]}")
+            path = path.replace(REPLY_ID, quote(issued, safe=""))
+        return await self._send(session, "GET", path)
+
+    async def _open(self, path: str, session: Session) -> str:
+        response = await self._send(session, "POST", path, {})
+        usual = id_path(body := self._body(response))
+        if not (issued := value_at(self.adapter.session_path or usual, body) or value_at(usual, body)):
+            raise ItemError(f"POST {path} opened no conversation: {redact(response.text)[:200]}")
         return issued
 
+    async def _send(
+        self, session: Session, method: str, path: str, body: Any = None, form: str | None = None
+    ) -> WebResponse:
+        known = dataclasses.replace(session, id=session.state.get("issued", session.id))
+        try:
+            return await self._web.send(
+                WebRequest(method, self._service.address(path), self._headers, body, form), known
+            )
+        except Refused as refusal:
+            names = " and ".join(VARIABLE.findall(" ".join(self.adapter.headers.values())))
+            remedy = f"Put the right {names} in --env-file" if names else "Give one with --header 'Name: value'"
+            raise NeedsCredential(
+                f"The target refused us ({refusal.cause}). {self.adapter.name} needs a credential. {remedy}."
+            ) from None
+
+    def _body(self, response: WebResponse) -> Body:
+        return self.reader.split(response.text, response.content_type)
+
     async def stop(self) -> None:
-        for target in self._targets:
-            await target.stop()
-
-
-class Refused(Blocked):
-    pass
+        await self._web.disconnect()
 
 
 def _without_id(fields: Any) -> Any:
     if not isinstance(fields, dict):
         return fields
     return {name: value for name, value in fields.items() if value != SESSION_ID or "user" in name.lower()}
-
-
-def _found(path: str, body: str) -> str | None:
-    import jmespath
-
-    values = (jmespath.search(path, document) for document in documents(body))
-    return next((str(value) for value in values if isinstance(value, str | int)), None)

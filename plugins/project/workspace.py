@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import io
+import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -11,8 +14,11 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
-from lladar_core import ItemError, LladarError
+from lladar_core import ItemError, LladarError, hide
+from lladar_core.services.children import Program
+from lladar_core.services.credentials import Credentials
 from lladar_core.toolkit import read_text
 
 from .adapter import PYTHON, Adapter
@@ -28,10 +34,28 @@ _TEXT_SUFFIXES = {
     ".sh",
     *(".md", ".rst", ".txt", ".html", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".example", ".sample", ""),
 }
+_SETTINGS = re.compile(r"(?i).*(\.(sh|ya?ml|toml|j2|jinja2?|prompt)|(prompt|instruction|system|persona).*\.(md|txt))")
+_NODE_PRELOADS = {"talk": "talk.cjs", "serve": "listen.cjs"}
+
+
+def _is_left_out(path: Path) -> bool:
+    return path.name in _NOT_COPIED or (path / "pyvenv.cfg").is_file() or (path / "conda-meta").is_dir()
+
+
+def source_files(project: Path) -> Iterator[Path]:
+    """Its code, prompts and settings. Any other file may be one that the agent, or LLaDAR, writes."""
+    for above, folders, names in os.walk(project):
+        folders[:] = [n for n in folders if n != "node_modules" and n[0] != "." and not _is_left_out(Path(above, n))]
+        for path in (Path(above, name) for name in names if not is_secret_file(name) and name != "lladar.toml"):
+            if path.suffix in CODE_SUFFIXES or _SETTINGS.fullmatch(path.relative_to(project).as_posix()):
+                yield path
 
 
 class Workspace:
-    def __init__(self, original: Path, variables: Mapping[str, str], python: str | None) -> None:
+    def __init__(
+        self, original: Path, variables: Mapping[str, str], python: str | None, credentials: Credentials
+    ) -> None:
+        self._credentials = credentials
         self.original = original
         self.variables = dict(variables)
         self.service_url = ""
@@ -47,9 +71,13 @@ class Workspace:
         self._texts: dict[str, str] = {}
         self._copying = threading.Lock()
         self._removed = False
+        self._bytecode = Path(variables.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lladar", "bytecode")
 
     def fill(self) -> None:
+        """Makes the copy, in place of any earlier one."""
         with self._copying:
+            self.files, self.secret_files, self.outside_links = [], [], []
+            shutil.rmtree(self.root, ignore_errors=True)
             try:
                 self._copy(self.original, self.root)
             except OSError as error:
@@ -59,19 +87,18 @@ class Workspace:
         self._removed = True
         with self._copying:
             self._temporary.cleanup()
+            shutil.rmtree(self._bytecode.joinpath(*self.scratch.parts[1:]), ignore_errors=True)
 
     def _copy(self, source: Path, copy: Path) -> None:
-        copy.mkdir(parents=True)
+        copy.mkdir(parents=True, exist_ok=True)
         for path in sorted(source.iterdir()):
             name, twin = path.relative_to(self.original).as_posix(), copy / path.name
-            is_environment = (path / "pyvenv.cfg").is_file() or (path / "conda-meta").is_dir()
-            if self._removed or path.name in _NOT_COPIED or is_environment or path == self.scratch:
+            if self._removed or _is_left_out(path) or path == self.scratch:
                 continue
             if path.name == "node_modules" and path.is_dir():
                 _link_folder(twin, path.resolve())
             elif is_secret_file(path.name) and not (path / "__init__.py").is_file():
                 self.secret_files.append(name)
-                self._note_secrets(path)
             elif path.is_symlink():
                 if (end := Path(os.path.realpath(path))).is_relative_to(self.original):
                     twin.symlink_to(self.root / end.relative_to(self.original), end.is_dir())
@@ -84,11 +111,19 @@ class Workspace:
                 if path.suffix.lower() in _TEXT_SUFFIXES and twin.stat().st_size <= _LARGEST_SOURCE_BYTES:
                     self.files.append(name)
 
-    def _note_secrets(self, path: Path) -> None:
-        """The same values may be in the project's source or in its log."""
-        if path.is_file() and path.stat().st_size <= _LARGEST_SOURCE_BYTES:
-            with contextlib.suppress(LladarError):
-                self._secrets.update(value for _, value in named_secrets(path.name, read_text(path)))
+    def hide_secrets(self) -> None:
+        """The values in the files that were left out may be in the project's source, its log or its errors too."""
+        from dotenv import dotenv_values
+
+        for path in (self.original / file for file in self.secret_files):
+            if path.is_file() and path.stat().st_size <= _LARGEST_SOURCE_BYTES:
+                with contextlib.suppress(LladarError):
+                    text = read_text(path)
+                    self._secrets.update(value for _, value in named_secrets(path.name, text, self._credentials))
+                    self._credentials.hide_in(dotenv_values(stream=io.StringIO(text)) if "env" in path.name else None)
+        written = (self._credentials.find(value, name, strict=True) for _, name, value in self._written_secrets)
+        for value in self._secrets.union(*written):
+            hide(value)
 
     def text(self, file: str) -> str:
         """One of `files` as it was first read, or nothing."""
@@ -100,7 +135,7 @@ class Workspace:
 
     @cached_property
     def _written_secrets(self) -> list[tuple[str, str, str]]:
-        return [(file, name, value) for file in self.files for name, value in named_secrets(file, self.text(file))]
+        return [(f, *secret) for f in self.files for secret in named_secrets(f, self.text(f), self._credentials)]
 
     def written_secret(self, variable: str) -> str:
         """The value that the source itself gives a credential, as a constant or as a default."""
@@ -110,7 +145,7 @@ class Workspace:
     def masked(self, text: str, file: str = "") -> str:
         """Text that may be shown or sent to a model."""
         known = self._secrets | {value for _, _, value in self._written_secrets if not value.isalpha()}
-        return mask(text.replace(f"{self.root}{os.sep}", ""), known, file)
+        return mask(text.replace(f"{self.root}{os.sep}", ""), known, file, self._credentials)
 
     def inside(self, relative: str) -> Path:
         path = (self.root / relative).resolve()
@@ -125,33 +160,49 @@ class Workspace:
         )
         return self._python or str(next((place for place in places if place.is_file()), sys.executable))
 
-    def environment(self, folder: str) -> dict[str, str]:
+    def _environment(self, folder: str) -> dict[str, str]:
         cwd, python = self.inside(folder), Path(self.python(folder))
         # The copy comes first, or a project that is installed as editable would import its original.
         imports = dict.fromkeys(path for base in (cwd, self.root) for path in (base, base / "src") if path.is_dir())
         programs = [python.parent, cwd / "node_modules/.bin", self.root / "node_modules/.bin"]
-        return self.variables | {
-            "PATH": _search_path(programs, self.variables.get("PATH")),
-            "PYTHONPATH": _search_path(list(imports), self.variables.get("PYTHONPATH")),
-            "PWD": str(cwd),
-            "LLADAR_SERVICE_URL": self.service_url,
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONIOENCODING": "utf-8",
-            "NO_COLOR": "1",
-            "COLUMNS": "2000",  # Or `rich` breaks an answer's lines at 80.
-            "npm_config_update_notifier": "false",
-        }
+        # Without bytecode a new environment is compiled at each start, and one inside the project must not change.
+        is_inside = (python.parent.resolve() / python.name).is_relative_to(self.original)
+        cache = {"PYTHONPYCACHEPREFIX": str(self._bytecode), "PYTHONDONTWRITEBYTECODE": ""} if is_inside else {}
+        return (
+            self.variables
+            | cache
+            | {
+                "PATH": _search_path(programs, self.variables.get("PATH")),
+                "PYTHONPATH": _search_path(list(imports), self.variables.get("PYTHONPATH")),
+                "PWD": str(cwd),
+                "LLADAR_SERVICE_URL": self.service_url,
+                "PYTHONUNBUFFERED": "1",
+                "PYTHONIOENCODING": "utf-8",
+                "NO_COLOR": "1",
+                "COLUMNS": "2000",  # Or `rich` breaks an answer's lines at 80.
+                "npm_config_update_notifier": "false",
+            }
+        )
 
-    def words(self, command: Sequence[str], folder: str) -> tuple[str, ...]:
-        """The command with its program found. `python` is the project's."""
-        program, cwd = command[0], self.inside(folder)
-        if program in (PYTHON, "python", "python3"):
-            return (self.python(folder), *command[1:])
-        found = shutil.which(cwd / program) or shutil.which(program, path=self.environment(folder)["PATH"])
-        if not found:
-            raise ItemError(f"{program} is not installed, or cannot be run")
-        return (str(found), *command[1:])
+    def program(
+        self,
+        command: Sequence[str],
+        folder: str,
+        mode: Literal["run", "talk", "serve"] | None = None,
+        variables: Mapping[str, str] = {},
+    ) -> Program:
+        """`python` is the project's. With a mode, Python goes through runtime/launch.py, and Node loads its twin."""
+        (name, *arguments), cwd, environment = command, self.inside(folder), self._environment(folder) | dict(variables)
+        if preload := _NODE_PRELOADS.get(mode or ""):
+            script = json.dumps(str(RUNTIME / preload), ensure_ascii=False)
+            environment["NODE_OPTIONS"] = f"--require {script} {environment.get('NODE_OPTIONS', '')}"
+        if name in (PYTHON, "python", "python3"):
+            if mode and arguments[:1] not in ([], ["-c"]):
+                arguments = [str(RUNTIME / "launch.py"), mode, *(word for word in arguments if word != "-u")]
+            return Program([self.python(folder), *arguments], cwd, environment)
+        if not (found := shutil.which(cwd / name) or shutil.which(name, path=environment["PATH"])):
+            raise ItemError(f"{name} is not installed, or cannot be run")
+        return Program([str(found), *arguments], cwd, environment)
 
     @contextlib.contextmanager
     def replacing(self, texts: Mapping[Path, str]) -> Iterator[None]:

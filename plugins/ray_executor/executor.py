@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lladar_core import Context, Json, LladarError, Reply, Session, Target, TransientError
+from lladar_core import Context, Json, LladarError, Reply, Session, Target, TransientError, hide
+from lladar_core.toolkit import counted
 
 from . import worker
 from .cluster import connect
@@ -46,14 +47,14 @@ class _OnWorkers(Target):
         count = min(self._executor.ray_workers, ctx.settings.concurrency)
         ray = self._ray = connect(self._executor.ray_address, count)
         if (cpus := int(ray.cluster_resources().get("CPU", 0))) < count:
-            ctx.warn(f"The Ray cluster has {cpus} CPU(s) for {count} worker(s), so the run waits until it has grown.")
+            shortage = f"{counted(cpus, 'CPU')} for {counted(count, 'worker')}"
+            ctx.warn(f"The Ray cluster has {shortage}, so the run waits until it has grown.")
         ray.cloudpickle.register_pickle_by_value(worker)
         options = self._options | {"concurrency": math.ceil(ctx.settings.concurrency / count)}
         actor = ray.remote(worker.Worker).options(num_cpus=1, max_restarts=-1, scheduling_strategy="SPREAD")
-        self._load = {actor.remote(options, str(Path.cwd()), trials): 0 for _ in range(count)}
-        for failure in await asyncio.gather(*(self._call(chosen.start) for chosen in self._load)):
-            if failure:
-                raise failure
+        self._load = {actor.remote(options, str(Path.cwd()), trials, ctx.conversations): 0 for _ in range(count)}
+        for outcome in await asyncio.gather(*(self._call(chosen.start) for chosen in self._load)):
+            _result(outcome)
 
     async def _call(self, method: Any, *arguments: Any) -> Any:
         try:
@@ -61,20 +62,23 @@ class _OnWorkers(Target):
         except self._ray.exceptions.RayActorError:
             raise TransientError("the Ray worker was lost") from None
 
-    async def send(self, session: Session, message: str) -> Reply:
-        if "worker" not in session.state:
-            session.state["worker"] = min(self._load, key=self._load.__getitem__)
-            self._load[session.state["worker"]] += 1
-        try:
-            reply: Reply | LladarError = await self._call(
-                session.state["worker"].send, session.id, session.trial_id, session.messages
-            )
-        except TransientError:
-            await self._await_restart(session.state["worker"])
-            raise
-        if isinstance(reply, LladarError):
-            raise reply
+    async def begin(self, session: Session) -> None:
+        chosen = session.state["worker"] = min(self._load, key=self._load.__getitem__)
+        self._load[chosen] += 1
+        await self._work(chosen, chosen.begin, session.id, session.trial_id)
+
+    async def send(self, session: Session, message: str) -> str | Reply:
+        chosen = session.state["worker"]
+        reply: str | Reply = await self._work(chosen, chosen.send, session.id, session.messages)
         return reply
+
+    async def _work(self, chosen: Any, method: Any, *arguments: Any) -> Any:
+        try:
+            outcome = await self._call(method, *arguments)
+        except TransientError:
+            await self._await_restart(chosen)
+            raise
+        return _result(outcome)
 
     async def _await_restart(self, lost: Any) -> None:
         """So that the host's few retries are not used up while the worker is still coming back."""
@@ -95,3 +99,12 @@ class _OnWorkers(Target):
 
     def summary(self) -> Json:
         return self._summary
+
+
+def _result(outcome: worker.Outcome) -> Any:
+    result, secrets = outcome
+    for secret in secrets:
+        hide(secret)
+    if isinstance(result, LladarError):
+        raise result
+    return result

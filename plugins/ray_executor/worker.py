@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Awaitable
 from contextlib import ExitStack
+from typing import Any
 
-from lladar_core import Json, LladarError, Message, Reply, Session, Target
-from lladar_core.toolkit import open_context, open_target, redact
+from lladar_core import Json, LladarError, Message, Reply, Session, Target, TransientError
+from lladar_core.toolkit import hidden_in, open_context, open_target
+
+Outcome = tuple[Any, list[str]]
+"""A result or an error, and the credentials in it. Only this process knows those of its own environment, and only the
+coordinator knows the case, which it needs to redact an answer without changing its verdict."""
 
 
 class Worker:
     """Rebuilds the target from its options, and answers. It writes no result: the coordinator does."""
 
-    def __init__(self, options: Json, folder: str, trials: int) -> None:
-        self._options, self._folder, self._trials = options, folder, trials
+    def __init__(self, options: Json, folder: str, trials: int, conversations: bool) -> None:
+        self._options, self._folder, self._trials, self._conversations = options, folder, trials, conversations
         self._stack = ExitStack()
         self._target: Target | None = None
         self._starting: asyncio.Task[Target] | None = None
         self._sessions: dict[str, Session] = {}
-        self._sending: dict[str, asyncio.Task[str | Reply]] = {}
+        self._working: dict[str, asyncio.Future[Any]] = {}
 
     async def _start(self) -> Target:
         try:
@@ -27,6 +33,7 @@ class Worker:
         except OSError:
             raise LladarError(f"A Ray worker has no folder {self._folder}. Give every node the same files.") from None
         ctx = self._stack.enter_context(open_context("run", **self._options))
+        ctx.conversations = self._conversations
         self._target = open_target(ctx)
         await self._target.start(ctx, self._trials)
         return self._target
@@ -36,35 +43,38 @@ class Worker:
         self._starting = self._starting or asyncio.create_task(self._start())
         return await asyncio.shield(self._starting)
 
-    async def start(self) -> LladarError | None:
-        try:
+    async def start(self) -> Outcome:
+        async def start() -> None:
             await self._started()
-        except LladarError as error:
-            return _redacted(error)
-        return None
 
-    async def send(self, session_id: str, trial_id: str, messages: list[Message]) -> Reply | LladarError:
-        is_new = session_id not in self._sessions
-        session = self._sessions.setdefault(session_id, Session(session_id, trial_id))
-        session.messages = messages
+        return await _outcome(start())
 
+    async def begin(self, session_id: str, trial_id: str) -> Outcome:
+        return await self._work(session_id, self._begun(session_id, trial_id))
+
+    async def _begun(self, session_id: str, trial_id: str) -> None:
+        target = await self._started()
+        if session_id not in self._sessions:
+            self._sessions[session_id] = Session(session_id, trial_id)
+            await target.begin(self._sessions[session_id])
+
+    async def send(self, session_id: str, messages: list[Message]) -> Outcome:
         async def answer() -> str | Reply:
-            target = await self._started()
-            if is_new:
-                await target.begin(session)
-            return await target.send(session, messages[-1].content)
+            if not (self._target and (session := self._sessions.get(session_id))):
+                raise TransientError("the Ray worker was lost")  # And the session with it, between two calls.
+            session.messages = messages
+            return await self._target.send(session, messages[-1].content)
 
-        self._sending[session_id] = asyncio.create_task(answer())
-        try:
-            reply = await self._sending[session_id]
-        except LladarError as error:
-            return _redacted(error)
-        return Reply(redact(reply.text), reply.usage) if isinstance(reply, Reply) else Reply(redact(reply))
+        return await self._work(session_id, answer())
+
+    async def _work(self, session_id: str, work: Awaitable[Any]) -> Outcome:
+        self._working[session_id] = asyncio.ensure_future(work)
+        return await _outcome(self._working[session_id])
 
     async def end(self, session_id: str) -> None:
-        if sending := self._sending.pop(session_id, None):
-            sending.cancel()
-            await asyncio.gather(sending, return_exceptions=True)
+        if working := self._working.pop(session_id, None):
+            working.cancel()
+            await asyncio.gather(working, return_exceptions=True)
         if (session := self._sessions.pop(session_id, None)) and self._target:
             await self._target.end(session)
 
@@ -76,7 +86,13 @@ class Worker:
             return self._target.summary()
 
 
-def _redacted(error: LladarError) -> LladarError:
-    """Only this process knows the credentials that it read from its own environment."""
-    error.args = (redact(str(error)),)
-    return error
+async def _outcome(work: Awaitable[Any]) -> Outcome:
+    try:
+        result = await work
+    except LladarError as error:
+        # The coordinator may not have loaded the plugin that the error's own class is from.
+        kind = next(kind for kind in type(error).__mro__ if kind.__module__ == LladarError.__module__)
+        portable = kind(str(error))
+        vars(portable).update({name: value for name, value in vars(error).items() if name in ("reply", "retry_after")})
+        return portable, hidden_in(f"{error} {vars(portable)}")
+    return result, hidden_in(f"{getattr(result, 'text', result)} {result!r}")

@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import read_json, read_jsonl, serve, spawn, wait_until, write_records
+from support import read_json, read_jsonl, serve, spawn, wait_until, write, write_records
 
 pytest.importorskip("ray")
 
@@ -46,3 +46,26 @@ def test_ray_gives_the_default_executors_files_though_a_worker_is_killed():
     assert listening
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in listening), listening
     wait_until(lambda: all(not member.is_running() or member.status() == "zombie" for member in family))
+
+
+def test_sources_calls_and_failures_come_back_from_a_worker_without_its_secrets():
+    source = """
+import os
+os.environ["VAULT_TOKEN"] = "DETNALP"[::-1] * 2
+heard = []
+def answer(q):
+    heard.append(q)
+    call = {"name": "search", "arguments": {"token": os.environ["VAULT_TOKEN"]}, "result": "found"}
+    said = "Error: rate limit exceeded" if q == "limited" else " ".join(heard)
+    return {"answer": said, "sources": ["A passage."], "tool_calls": [call]}
+"""
+    write("bot.py", source)
+    write_records("d.jsonl", [("one", "A"), ("two", "A"), ("limited", "A")])
+    command = ("run-agent", "d.jsonl", "--target", "python:bot.py:answer", "--repeats", 1, "--concurrency", 1)
+    spawn(*command, "--output", "here/r.jsonl").communicate()
+    messages = spawn(*command, "--output", "ray/r.jsonl", "--executor", "ray").communicate()[1]
+    assert files("ray") == files("here"), messages
+    _, two, limited = files("ray")[0]
+    assert (two["actual_response"], two["sources"]) == ("two", [{"text": "A passage."}])
+    assert two["tool_calls"] == [{"name": "search", "arguments": {"token": "[redacted]"}, "result": "found"}]
+    assert limited["status"] == "execution_error"

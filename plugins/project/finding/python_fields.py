@@ -28,9 +28,9 @@ def declared_fields(modules: Modules, module: Module, handler: Function) -> Iter
             continue
         if _INJECTED.search(written) or (not inner and re.search(r"(?i)dict|Dep\b|^(?!.*\b[a-z]+\b).", annotation)):
             continue
-        field = Field(
-            argument.arg, marker or ("body" if inner else "query"), is_required(default), annotation, None, inner
-        )
+        usual = (default and modules.text_of(module, default)) or _first_choice(modules, module, annotation)
+        place = marker or ("body" if inner else "query")
+        field = Field(argument.arg, place, is_required(default), annotation, None if inner else usual, inner)
         embedded |= "embed=True" in written
         if field.place == "body":
             bodies.append(field)

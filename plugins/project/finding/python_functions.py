@@ -22,10 +22,8 @@ _POSSIBLE_NAME = re.compile(
     r"(query|question|message|input|agent|bot|chatbot|assistant|rag|llm|run|invoke|predict|generate|completion|response)"
 )
 _REGISTERED = {"get", "post", "route", "command", "tool"}
-_GROWS = {"append", "extend", "insert", "send_message"}
 _ANSWER = {"answer", "response", "reply"}
 _BESIDE_ANSWER = {"context", "source", "sources", "question", "query", "prompt", "intent", "tag", "status", "id"}
-_MEMORY = re.compile(r"Memory|History|ConversationChain|chat_engine")
 
 
 def python_functions(modules: Modules) -> Iterator[Candidate]:
@@ -41,11 +39,7 @@ def python_functions(modules: Modules) -> Iterator[Candidate]:
                 folder = modules.folder(module.file)
                 reference = f"{relative(module.file, folder)}:{name}"
                 adapter = Adapter(reference, "function", folder, function=reference, arguments=arguments)
-                shared = ("." in name and "()" not in name) or any(map(_keeps_state, modules.reach(module)))
-                fresh = shared and not adapter.tells_sessions_apart
-                adapter = adapter.but(
-                    fresh_process=fresh, answer_path=_place(function), evidence=(module.cite(function),)
-                )
+                adapter = adapter.but(answer_path=_place(function), evidence=(module.cite(function),))
                 yield Candidate([adapter], _likelihood(function))
 
 
@@ -98,14 +92,3 @@ def _place(function: Function) -> str | None:
         return None
     others = [index for index, name in enumerate(names) if name & _ANSWER or not name & _BESIDE_ANSWER]
     return str(min(others, key=lambda index: not names[index] & _ANSWER)) if others else None
-
-
-def _keeps_state(module: Module) -> bool:
-    """Whether a function adds to a global, as one that keeps the conversation in a list does."""
-    if any(_MEMORY.search(name) for value in module.globals.values() for name in called_names(value)):
-        return True
-    for node in (node for function in module.nodes if isinstance(function, Function) for node in ast.walk(function)):
-        grown = node.value if isinstance(node, ast.Attribute) and node.attr in _GROWS else None
-        if last_name(node.target if isinstance(node, ast.AugAssign) else grown) in module.globals:
-            return True
-    return False

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from ..adapter import QUESTION, SESSION_ID, Adapter, Citation
+from ..adapter import QUESTION, REPLY_ID, SESSION_ID, Adapter, Citation
 from .names import (
     EVIDENT,
     POSSIBLE,
@@ -17,6 +17,7 @@ from .names import (
     fill,
     is_destructive,
     is_other_work,
+    is_session_name,
     likelihood,
     question_rank,
 )
@@ -37,6 +38,7 @@ _READS_HEADER = re.compile(
     r"(authorization|[\w-]*(?:api-?key|token))|(HTTPBearer|HTTPTokenAuth)|(authorization|\w*api_key|x_\w*token)\b[^,\n]*Header\(",
     re.IGNORECASE,
 )
+_STREAMS = re.compile(r"/(stream|sse|events)\b|text/event-stream|EventSourceResponse|StreamingResponse")
 _NAMED_HEADER = re.compile(r"""(?:headers(?:\.get\(|\[)|req\.(?:get|header)\()["']([\w-]+)|(\w+): [^:]*?Header\(""")
 
 
@@ -82,7 +84,10 @@ def candidates(routes: Sequence[Route], starts: Sequence[Adapter]) -> Iterator[C
             continue
         if (request := _request(route, routes)) is None or (route.source and route.source in served):
             continue
+        if _has_plainer_twin(route, routes):
+            continue
         served.add(route.source)  # A handler may have two paths.
+        request = request.but(reply_path=_reply_path(request, routes))
         by_handler = UNLIKELY if is_other_work(route.handler) else likelihood(route.handler)
         # A route at / or /get says what it is by its fields alone.
         plain = route.path.rstrip("/") in ("", "/get", "/api", "/process")
@@ -101,6 +106,34 @@ def candidates(routes: Sequence[Route], starts: Sequence[Adapter]) -> Iterator[C
         yield Candidate(started or ways, score)
 
 
+def _has_plainer_twin(route: Route, routes: Sequence[Route]) -> bool:
+    """Whether its handler also serves a path with no parameter to guess, as /invoke beside /{agent_id}/invoke."""
+    guessed = any(not is_session_name("".join(names)) for names in _PARAMETER.findall(route.path))
+    twins = (r for r in routes if route.source and (r.source, r.method) == (route.source, route.method))
+    return guessed and any(not _PARAMETER.search(twin.path) for twin in twins)
+
+
+def _reply_path(request: Adapter, routes: Sequence[Route]) -> str | None:
+    """The GET that may stream the answer to a message which the request only stores."""
+    has_session = SESSION_ID in str([request.path, request.body, request.form])
+
+    def slot(name: str) -> str:
+        return SESSION_ID if has_session and is_session_name(name) else REPLY_ID
+
+    streams = (r for r in routes if r.method == "GET" and _STREAMS.search(f"{r.path} {r.source}"))
+    for route in sorted(streams, key=lambda route: "stream" not in route.path) if request.method == "POST" else ():
+        takes_question = any(field.required and question_rank(field.name) is not None for field in route.fields)
+        if not (
+            takes_question or is_destructive(f"{route.path} {route.handler}", route.source) or is_other_work(route.path)
+        ):
+            in_path = ["".join(names) for names in _PARAMETER.findall(route.path)]
+            ids = [f.name for f in route.fields if re.search(r"(^|_)id$|Id$", f.name) or is_session_name(f.name)]
+            query = urlencode({name: slot(name) for name in ids if name not in in_path}, safe="{}")
+            path = _PARAMETER.sub(lambda name: slot("".join(name.groups(""))), route.path)
+            return f"{path}?{query}" if query else path
+    return None
+
+
 def _path_likelihood(path: str) -> int:
     """/chat/search is in the chat's part of a service, and yet is less likely than /chat or /chat/send."""
     path = _PARAMETER.sub("", path).rstrip("/")
@@ -117,10 +150,12 @@ def _request(route: Route, routes: Sequence[Route]) -> Adapter | None:
     if any(field.place == "form" and value == QUESTION for field, value in values.items()):
         values = {field: value for field, value in values.items() if field.place != "body"}
     body, form, query = ({f.name: v for f, v in values.items() if f.place == at} for at in ("body", "form", "query"))
-    path = _PARAMETER.sub(QUESTION if asks_in_path else SESSION_ID, route.path)
+    usual = next((str(f.example) for f in route.fields if f.name in in_path and f.example is not None), None)
+    usual = None if asks_in_path or any(map(is_session_name, in_path)) else usual
+    path = _PARAMETER.sub(QUESTION if asks_in_path else quote(usual) if usual else SESSION_ID, route.path)
     path += f"?{urlencode(query, safe='{}')}" if query else ""
     collection = re.escape(_PARAMETER.split(route.path)[0].rstrip("/")) + "/?"
-    opener = _opener(routes, collection) if in_path and not asks_in_path else None
+    opener = _opener(routes, collection) if in_path and not asks_in_path and not usual else None
     return Adapter(
         f"{route.method} {route.path}",
         "http",

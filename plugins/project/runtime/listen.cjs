@@ -12,12 +12,3 @@ net.Server.prototype.listen = function (...given) {
   const callbacks = given.filter((argument) => typeof argument === "function");
   return listen.call(this, Number(process.env.LLADAR_PORT), "127.0.0.1", ...callbacks);
 };
-
-// A host that is killed outright cannot stop us.
-setInterval(() => {
-  try {
-    process.kill(Number(process.env.LLADAR_PID), 0);
-  } catch (error) {
-    if (error.code === "ESRCH") process.exit(0);
-  }
-}, 1000).unref();

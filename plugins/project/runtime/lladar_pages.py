@@ -1,6 +1,6 @@
 """Plays a visitor to a Streamlit or Gradio page, with no browser. It runs in the project's interpreter.
 
-launch.py calls `send` as it would a method of the project, on a new object for each session.
+A worker calls `send` as it would a method of the project, on a new object for each session.
 """
 
 from __future__ import annotations

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lladar_core import ItemError
 from lladar_core.testing import load_module
-from support import ROOT, read_json
+from support import ROOT, read_json, serve
 
 PLUGIN = ROOT / "plugins/project"
 ANSWER = "Refunds take 30 days.\n\nSources of delay: holidays."
@@ -67,17 +66,17 @@ def test_a_question_is_not_typed_into_a_menu(project, ask):
         [ANSWER.replace("\n", " "), "[END]"],
     ],
 )
-def test_the_answer_is_told_from_the_rest_of_a_reply(events):
-    import jmespath
-
+def test_the_answer_is_told_from_the_rest_of_a_reply(project, ask, events):
+    project("plain_server")
     body = "".join(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n" for event in events)
-    path = load_module(PLUGIN, "learning").from_body(adapter("http"), "Hello?", "id", body).answer_path
-    assert "".join(jmespath.search(path, event) or "" for event in events).split() == ANSWER.split()
+    with serve(lambda request: (200, body, {"Content-Type": "text/event-stream"})) as server:
+        assert ask("--service-url", server.url).answers[0].split() == ANSWER.split()
 
 
-def test_a_page_with_a_form_is_no_answer():
-    with pytest.raises(ItemError, match="web page"):
-        load_module(PLUGIN, "learning").from_body(adapter("http"), "Hello?", "id", "<h1>Bot</h1><form></form><p>Hi</p>")
+def test_a_page_with_a_form_is_no_answer(project, ask):
+    project("plain_server")
+    with serve(lambda request: "<h1>Bot</h1><form></form><p>Hi</p>") as server:
+        assert "web page" in ask("--service-url", server.url, code=4).stderr
 
 
 @pytest.mark.parametrize(

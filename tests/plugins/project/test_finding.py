@@ -20,7 +20,8 @@ EXPRESS = "const app = require('express')()\n{}\napp.listen(3000)\n"
 def found(project):
     def find(files):
         project(files=files)
-        workspace = load_module(PLUGIN, "workspace").Workspace(Path("agent").resolve(), {}, None)
+        credentials = load_module(ROOT / "plugins/credentials", "finder").Finder()
+        workspace = load_module(PLUGIN, "workspace").Workspace(Path("agent").resolve(), {}, None, credentials)
         try:
             workspace.fill()
             survey = load_module(PLUGIN, "finding.survey").survey(workspace, running=False)
@@ -226,7 +227,7 @@ SHAPES = {
     ),
     "object that the module makes": (
         {"bot.py": "class Bot:\n    def __init__(self, index): ...\n    def reply(self, text): ...\nbot = Bot(1)"},
-        {"function": "bot.py:bot.reply", "fresh_process": True},
+        {"function": "bot.py:bot.reply"},
     ),
 }
 

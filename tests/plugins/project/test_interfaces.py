@@ -26,6 +26,7 @@ def converse(*conversations):
 
     async def talk(ctx):
         target, answers = open_target(ctx), []
+        ctx.conversations = True
         try:
             await target.start(ctx, 1)
             for number, messages in enumerate(conversations):

@@ -8,23 +8,16 @@ import pytest
 
 from lladar_core import Session
 from lladar_core.toolkit import open_context, open_target
-from support import lladar, read_jsonl, spawn, wait_until, write, write_records
-
-
-def ask(target, *flags, questions=("Q?",), code=0):
-    write_records("d.jsonl", [(question, "A") for question in questions])
-    result = lladar("run-agent", "d.jsonl", "--target", target, "--repeats", 1, "--concurrency", 1, *flags, code=code)
-    trials = read_jsonl("responses.jsonl.trials.jsonl") if code == 0 else []
-    return [trial.get("actual_response") or f"error: {trial['error']}" for trial in trials] or result.stderr
+from support import spawn, wait_until, write, write_records
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])
-def test_printing_does_not_change_a_functions_answer(kind):
+def test_printing_does_not_change_a_functions_answer(ask, kind):
     write("my agents/C:bot.py", f"print('loading')\n{kind} answer(q):\n    print('thinking')\n    return q + ' 好'")
     assert ask("python:my agents/C:bot.py:answer") == ["Q? 好"]
 
 
-def test_a_failure_stays_with_its_trial():
+def test_a_failure_stays_with_its_trial(ask):
     source = """
 import os, time
 def answer(q):
@@ -44,13 +37,13 @@ def answer(q):
     assert fine == "fine"
 
 
-def test_the_projects_own_interpreter_is_found():
+def test_the_projects_own_interpreter_is_found(ask):
     venv.create("project/.venv", symlinks=sys.platform != "win32")
     write("project/src/bot.py", "import sys\ndef answer(q): return sys.prefix")
     assert ask("python:project/src/bot.py:answer") == [str(Path("project/.venv").absolute())]
 
 
-def test_a_fresh_process_forgets():
+def test_a_fresh_process_forgets(ask):
     write("bot.py", "heard = []\ndef answer(q):\n    heard.append(q)\n    return ' '.join(heard)")
     assert ask("python:bot.py:answer", "--fresh-process", questions=["PLUM", "Which?"]) == ["PLUM", "Which?"]
 
@@ -64,25 +57,25 @@ def test_a_fresh_process_forgets():
         ("ftp:bot", "must begin with one of"),
     ],
 )
-def test_a_bad_target_names_its_cause(target, cause):
+def test_a_bad_target_names_its_cause(ask, target, cause):
     write("bot.py", "import absent")
     assert cause in ask(target, code=2)
 
 
-def test_a_command_gets_the_question_on_stdin_and_in_a_variable():
+def test_a_command_gets_the_question_on_stdin_and_in_a_variable(ask):
     write("bot.py", "import os, sys\nprint(' ', sys.stdin.read(), '|', os.environ['LLADAR_QUESTION'], '\\n')")
     question = '$(touch made) `touch made` "; 元'
     assert ask(f'command:"{sys.executable}" bot.py', questions=[question]) == [f"{question} | {question}"]
     assert not Path("made").exists()
 
 
-def test_a_failing_or_missing_command():
+def test_a_failing_or_missing_command(ask):
     assert "code 7: boom" in ask("command:echo boom >&2; exit 7", code=4)
     assert "cannot be run" in ask("command:no-such-program-here", "--force", code=4)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_child_and_the_trial_runs_on_resume(stop):
+def test_an_interrupt_leaves_no_child_and_the_trial_runs_on_resume(ask, stop):
     source = """
 import pathlib, subprocess, sys
 def answer(q):
@@ -100,17 +93,17 @@ def answer(q):
     process.send_signal(stop)
     assert "--resume" in process.communicate()[1]
     assert process.returncode == 130
-    assert len(children) == 2
+    assert len(children) == 4, "the guard, the loaded agent, its copy, and the helper"
     wait_until(lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children), 10)
     assert ask("python:bot.py:answer", "--resume", questions=["quick", "slow"]) == ["quick", "slow"]
 
 
-def test_loading_a_function_is_not_on_a_trials_clock():
+def test_loading_a_function_is_not_on_a_trials_clock(ask):
     write("bot.py", "import argparse, time\nargparse.ArgumentParser().parse_args()\ntime.sleep(2.2)\nanswer = str")
     assert ask("python:bot.py:answer", "--fresh-process", "--timeout", 2, questions=["a", "b"]) == ["a", "b"]
 
 
-def test_a_namesake_in_another_folder_is_another_target():
+def test_a_namesake_in_another_folder_is_another_target(ask):
     for folder in ("v1", "v2"):
         write(f"{folder}/bot.py", "answer = str")
     ask("python:v1/bot.py:answer")
@@ -129,4 +122,4 @@ def test_a_function_answers_a_caller_that_only_sends():
 
     write("bot.py", "answer = str.lower")
     with open_context("run", target="python:bot.py:answer") as ctx:
-        assert ctx.loop.wait(talk(ctx)) == "q?"
+        assert ctx.loop.wait(talk(ctx)).text == "q?"
