@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Sequence
 
 from .clauses import LIMIT
-from .grammar import VERBS, Clause, parse
-from .quantities import Quantity, quantities
+from .grammar import Clause, parse
+from .lexicon import verb as finite
+from .quantities import Quantity
 from .words import AUXILIARIES, CONNECTIVES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, length
 
 Asked = tuple[str, float] | None
@@ -42,7 +44,7 @@ _TIME_ZONE = re.compile(r"^ (?:[A-Z]{2,4}|Eastern|Central|Pacific)\b(?: [Tt]ime)
 _GAP = "§"
 
 
-def ask_for(quantity: Quantity, before: str, after: str) -> Asked:
+def ask_for(quantity: Quantity, before: str, after: str, earlier: Sequence[Quantity]) -> Asked:
     """None if the quantity is not what the clause states, or no rule can ask for it."""
     governor = _GOVERNOR.search(before)
     if (
@@ -69,7 +71,7 @@ def ask_for(quantity: Quantity, before: str, after: str) -> Asked:
     if after.strip().partition(" ")[0] in AUXILIARIES:  # "Claims filed after 30 days are denied"
         return None
     clause = _clause_before(before, preposition + limit)
-    if clause is None or any(other.kind == quantity.kind for other in quantities(clause.rest)):
+    if clause is None or any(other.kind == quantity.kind and other.text in clause.rest for other in earlier):
         return None
     if clause.imperative and not (
         limit or preposition in ("within ", "by ", "every ", "for ") or quantity.kind == "money"
@@ -182,9 +184,11 @@ def _ask_fronted(clause: Clause, quantity: Quantity, preposition: str, limit: st
     if clause.rest.startswith("not ") and limit == "more than " and clause.auxiliary in ("can", "may", "must", "shall"):
         permits = "can" if clause.auxiliary == "can" else "may"
         clause, limit = Clause(clause.subject, permits, clause.rest.removeprefix("not ")), "up to "
+    if limit.startswith(("more than", "less than", "fewer than")) and not clause.rest:
+        return None
     if re.search(r"\bnot\b|\b(?:the|your) (?:first|last|past|next)$", clause.rest) or after.startswith(" or "):
         return None
-    asking = _bound(limit) + quantity.asking
+    asking = _bound(limit, clause) + quantity.asking
     if preposition == "over " and quantity.kind != "duration":
         return None
     is_adverbial = preposition not in ("", "on ", "at ", "by ", "to ", "from ", "between ") or "later than" in limit
@@ -196,6 +200,14 @@ def _ask_fronted(clause: Clause, quantity: Quantity, preposition: str, limit: st
             return None
         preposition = "within " if "later than" in limit else preposition
         asking = preposition + asking
+        if (
+            quantity.kind == "duration"
+            and preposition in ("within ", "for ", "")
+            and not quantity.asking.count(" ") > 2
+        ):
+            asking, moved = (
+                ("how soon", re.sub("^ (?:of|from) ", " after ", moved)) if "within" in asking else ("how long", moved)
+            )
         if preposition == "every ":
             asking, clause = "how often", dataclasses.replace(clause, rest=clause.rest.removesuffix("at least"))
         return _joined(asking + moved, clause, after[len(moved) :]), 0.9
@@ -212,13 +224,21 @@ def _ask_fronted(clause: Clause, quantity: Quantity, preposition: str, limit: st
 def _ask_in_place(clause: Clause, quantity: Quantity, before: str, after: str) -> Asked:
     """The question words stay where the quantity was: "the plan entitles you to how many days"."""
     last = before.split()[-1]
+    if quantity.kind in ("email", "phone") and last in ("at", "to", "on"):
+        clause = dataclasses.replace(clause, rest=clause.rest.removesuffix(f" {last}"))
+        return _joined(f"{last} {quantity.asking}", clause, after), 0.8
     if last in DETERMINERS | {"per", "first", "last", "past", "next"} or re.search(r"\d|\b(?:short|long)er\b", before):
         return None
-    if clause.imperative or re.match(" (?:and|or) (?!more|less|fewer|longer)", after):
+    if (
+        clause.imperative
+        or clause.subject == "there"
+        or length(before + after) > 18
+        or re.match(" (?:and|or) (?!more|less|fewer|longer)", after)
+    ):
         return None
     if after and after.split()[0].strip(",'’") not in FUNCTION_WORDS | {""}:
         return None
-    return f"{before}{quantity.asking}{after}".replace("can not", "cannot"), 0.7
+    return f"{before}{quantity.asking}{after}".replace("can not", "cannot"), 0.6
 
 
 def _takes_object(clause: Clause) -> bool:
@@ -228,7 +248,7 @@ def _takes_object(clause: Clause) -> bool:
         last = words.pop()
     is_passive = last.endswith(("ed", "paid", "given")) and (clause.auxiliary in AUXILIARIES - {"do", "does", "did"})
     is_active = (
-        last in VERBS and words[-1:] not in (["a"], ["the"]) and (length(clause.rest) <= 3 or "to" in words[-1:])
+        bool(finite(last)) and words[-1:] not in (["a"], ["the"]) and (length(clause.rest) <= 3 or "to" in words[-1:])
     )
     return is_passive or is_active or last in ("eligible", "subject") or (clause.subject == "there" and not last)
 
@@ -242,7 +262,7 @@ def _is_detachable(after: str) -> bool:
 
 def _starts_with_verb(text: str) -> bool:
     first = text.strip().partition(" ")[0]
-    return first in AUXILIARIES or first in VERBS
+    return first in AUXILIARIES or bool(finite(first))
 
 
 def _of_phrase(after: str) -> str:
@@ -259,7 +279,7 @@ def _leading_noun(text: str, stop_at_verb: bool = False) -> str:
     for word in text.split():
         is_verb = word.endswith(("ed", "ly")) or (word.endswith("ing") and not text.endswith(word))
         if word in FUNCTION_WORDS - {"off"} or (
-            noun and (is_verb or (stop_at_verb and VERBS.get(word, (word,))[0] != word))
+            noun and (is_verb or (stop_at_verb and (finite(word) or (word,))[0] != word))
         ):
             break
         noun += " " + word.rstrip(",")
@@ -268,13 +288,15 @@ def _leading_noun(text: str, stop_at_verb: bool = False) -> str:
     return noun
 
 
-def _bound(limit: str) -> str:
+def _bound(limit: str, clause: Clause | None = None) -> str:
+    """The words that keep a limit in the question. "Can" and "must" already say as much."""
+    modal = clause.auxiliary if clause else ""
     if _APPROXIMATE.match(limit):
         return "about "
     if re.search("up to|maximum|at most|not? (?:more|longer|larger|greater)", limit):
-        return "up to "
+        return "" if modal in ("can", "may") else "up to "
     if re.search("least|minimum|not? (?:less|fewer)", limit):
-        return "at least "
+        return "" if modal in ("must", "shall") else "at least "
     return limit if re.match("(?:more|less|fewer) than", limit) else ""
 
 

@@ -4,47 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+
+from lladar_core.services.numbers import Amount, Code, Date, Mention, Numbers
 
 from .drafts import Draft
+from .pages import Sentence
 from .quantities import Quantity
-from .sentences import Sentence
 
-_DIGITS = "〇零一二兩两三四五六七八九十百千萬万億亿"
-_ONE = rf"(?:\d+(?:[,.．]\d+)* ?[萬万億亿]?|[{_DIGITS}]+(?:[點点][{_DIGITS}]+)?)"
-_NUMBER = rf"{_ONE}(?: ?[至到~～–-] ?{_ONE})?"
-_CLOCK = (
-    rf"(?:(?:[上中下]午|[早晚]上|凌晨) ?(?:\d{{1,2}}[:：]\d\d|{_ONE}[點点時时](?:半|{_ONE}分)?)|\d{{1,2}}[:：]\d\d)"
-)
-_UNITS = (
-    "[個个]?(?:工作|自然|日[曆历]|[營营][業业])[日天]|[個个]?小[時时]|分[鐘钟]|[個个]月|[個个]?星期|[個个]基[數数]"
-    "|平方(?:公里|千米|公尺|米)|公[里尺分斤克升頃顷]|毫[升秒米克]|千[米克]|厘米|[美歐欧日港]元|[週周][歲岁]|[KMGT]B"
-    "|[日天週周年秒歲岁元次倍人名件位本冊册張张台米克噸吨頁页]|[個个](?=[\u4e00-\u9fff])"
-)
-_QUANTITY = re.compile(
-    rf"(?<![第每同任唯統统\dA-Za-z./{_DIGITS}])(?<!第 )(?:"
-    rf"(?P<date>(?:(?:中[華华])?民[國国] ?)?(?:{_ONE}年 ?)?{_ONE}月 ?{_ONE}[日號号])"
-    rf"|(?P<month>(?:民[國国] ?)?{_ONE}年 ?{_ONE}月)"
-    rf"|(?P<year>(?:\d{{4}} ?|民[國国] ?{_ONE})年)(?!代)"
-    rf"|(?P<hours>{_CLOCK} ?[至到~～–-] ?{_CLOCK})|(?P<time>{_CLOCK})"
-    rf"|(?P<range>{_ONE}(?P<end>元|人)(?:以上{_ONE}(?P=end)以下|至{_ONE}(?P=end))|百分之{_ONE}至百分之{_ONE})"
-    rf"|(?P<money>(?:NT|US|HK)?\$ ?{_ONE}(?: ?元)?)"
-    rf"|(?P<percent>百分之{_ONE}|{_NUMBER}[%％])"
-    rf"|(?P<fraction>(?:{_ONE}又)?{_ONE}分之{_ONE})"
-    rf"|(?P<amount>{_NUMBER}(?P<unit>{_UNITS}))(?![半度級级代]|[零又]?{_ONE}[個个]月)"
-    ")"
-)
+_ORDINAL = re.compile("(?:[第每同任唯統统A-Za-z./之]|第 )$")
+_COUNTER = re.compile("[個个]基[數数]|[人名件位本冊册張张台頁页]|[個个](?=[\u4e00-\u9fff])")
+_JOINT = re.compile(r" ?[至到~～–-] ?|以上")
+_FIGURE = r"[\d〇零一二兩两三四五六七八九十百千萬万億亿點点,.．半 ]+"
 _ASKING = {
     "date": "哪一天",
     "month": "哪年哪月",
     "year": "哪一年",
     "hours": "幾點到幾點",
     "time": "幾點",
-    "money": "多少金額",
+    "money": "多少錢",
     "percent": "百分之多少",
     "fraction": "多少比例",
 }
 DEPENDENT = re.compile(
-    rf"前[{_DIGITS}]?[項项條条款述]|上述|上[開开]|[左下]列|如[下左]|第 ?{_ONE}[項项款條条]|本[章條条項项款]"
+    rf"前[一二三四五]?[項项條条款述]|上述|上[開开]|[左下]列|如[下左]|第 ?{_FIGURE}[項项款條条]|本[章條条項项款]"
     "|(?<![應应])[該该]|此"
     "|[這这][些個个種种]|[同次翌]年"
     "|^(?:但|其|惟|另|並|并|且|而|否[則则]|因此|所以|同[時时]|它|他|她|[屆届]期|之[後后]|[隨随][後后])"
@@ -55,30 +38,96 @@ _CONDITION = re.compile(
 _OWN_CASE = re.compile("[^，]{7,}者，")
 _PREDICATE = re.compile("[應应得須须需可處处為为是有於于]|[給给發发]|最[多少長长高低]|至少|收取")
 _CONSEQUENCE = re.compile("，.{0,4}?[應应得可才就則则即]")
-_RANGE = re.compile(rf"(?:以上)?{_ONE}|[至到]|未[滿满]|定期")
+_RANGE = re.compile(rf"(?:以上)? ?(?! ){_FIGURE}|[至到]|未[滿满]|定期")
 _LIST_WORDS = re.compile(
     r"，?(?:[應应]?[依按]照?|得在)?[左下]列(?:各款之?)?(?:[規规]定|標準|标准)(?:範圍內)?|，?(?:[規规]定)?如[下左]"
 )
 _ASIDE = re.compile(r"[（(][^（()）]*[)）]|\[\d+\]")
 _CLAUSE = re.compile(r"(?:[^，；,]|(?<=\d),(?=\d))+")
+_PARTY = (
+    "(?:[雇僱]主|[勞劳員员童女]工|受[僱雇]者|[會会][員员]|[學学]生|[顧顾][客]|[訪访]客|用[戶户]|[讀读]者|[業业]者|主管"
+    r"|\w{0,4}(?:[險险請请租]人|[單单]位|機[關構]|机[关构]|公司|部[門门]))"
+)
+_WHO = re.compile(
+    rf"(?P<what>.{{5,}}?)[應应]?由(?P<who>{_PARTY})(?P<verb>[負负][擔担責责]|支付|核[定准]|[審审]核|[辦办]理"
+    rf"|[補补]足)之?"
+)
+_RULE = re.compile(
+    "(?P<subject>.{2,}?)(?P<modal>不得|不可以|不能|禁止|[應应](?![徵征])|必[須须]|(?<![取所獲获])得"
+    "|可以)(?P<action>[^，]{4,})"
+)
+_ANSWERS = {
+    **dict.fromkeys(("不得", "不可以", "不能", "禁止"), ("可以", "不可以")),
+    **dict.fromkeys(("應", "应", "必須", "必须"), ("需要", "需要")),
+    **dict.fromkeys(("得", "可以"), ("可以", "可以")),
+}
 _KANA = re.compile("[ぁ-ヿ]")
-_MAX_CHARACTERS = 90
+_MAX_CHARACTERS = 70
+_SPOKEN = (
+    (r"(?<![僱雇作患費费用記记讀读業业])者，", "的話，"),
+    ("者是(?=幾|多)", "的話，是"),
+    ("最長不得逾", "最長"),
+    ("始得", "才能"),
+    ("不得超[過过](?=幾|多)|不得逾(?=幾|多)", "最多"),
+    ("不得少[於于](?=幾|多)", "至少要"),
+    ("不得", "不能"),
+    ("(?<![取所獲获使懂值覺觉記记])得(?![以到知分])", "可以"),
+    ("(?<![因相適适供反回對对效])[應应][於于]", "要在"),
+    ("(?<![因相適适供反回對对效])[應应](?![該该用徵征聘變变當当繳缴負负])", "要"),
+    ("(?<![分總总加])之(?![一二三前後后內内間间外上下日，]|$)", "的"),
+    ("之$", ""),
+    ("：", "，"),
+)
+"""Legal wording, and what people say instead."""
 
 
-def quantities(text: str) -> Iterator[Quantity]:
-    for match in _QUANTITY.finditer(text):
-        kind = str(match.lastgroup)
-        # Here 一 is the article, "at once", or the day or year next to another.
-        is_article = re.fullmatch("一[個个次名位件人本張张台]", match[0]) or (
-            match[0][0] == "一" and text[: match.start()].endswith(("前", "次", "上", "下", "後", "后"))
-        )
-        if not is_article:
-            asking = _ASKING.get(kind) or f"多少{match['unit']}"
-            if match["unit"] == "日" and text[: match.start()].rstrip().endswith(("每月", "次月", "當月", "当月")):
-                asking = "哪一日"
-            elif kind == "range":
-                asking = re.sub(f"(?!百分){_ONE}", "多少", match[0])
-            yield Quantity(kind, match[0].strip(), match.start(), match.end(), asking)
+def quantities(text: str, numbers: Numbers) -> list[Quantity]:
+    """A range is one quantity."""
+    found: list[Quantity] = []
+    for quantity in filter(None, (_quantity(text, mention) for mention in numbers.find(text))):
+        joint = _JOINT.fullmatch(text, found[-1].end, quantity.start) if found else None
+        if joint and (joint[0] != "以上" or text.startswith("以下", quantity.end)):
+            first, end = found.pop(), quantity.end + 2 * (joint[0] == "以上")
+            kind, asking = ("hours", _ASKING["hours"]) if quantity.kind == "time" else (quantity.kind, quantity.asking)
+            quantity = Quantity(kind, text[first.start : end], first.start, end, asking)
+        elif found and text[found[-1].end : quantity.start] == "又":
+            start = found.pop().start
+            quantity = replace(quantity, start=start, text=text[start : quantity.end])
+        found.append(quantity)
+    return [quantity for quantity in found if quantity.kind != "number"]
+
+
+def _quantity(text: str, mention: Mention) -> Quantity | None:
+    value, start, end = mention
+    is_bare = isinstance(value, Amount) and not value.unit
+    if counter := is_bare and _COUNTER.match(text, end + text.startswith(" ", end)):
+        end = counter.end()
+    if era := re.search("(?:中[華华])?民[國国] ?$", text[max(0, start - 5) : start]):
+        start -= len(era[0])
+    written, before = text[start:end], text[max(0, start - 3) : start]
+    # Here 一 is the article, "at once", or the day or year next to another.
+    is_article = re.fullmatch("一[個个次名位件人本張张台]", written) or (
+        written[0] == "一" and re.search("[前次上下後后]$", before)
+    )
+    if is_article or _ORDINAL.search(before.replace("之", "")) or re.match("[半度級级代]", text[end : end + 1]):
+        return None
+    unit = re.sub(f"^.*(?<![個个]){_FIGURE}", "", written)
+    if isinstance(value, Date):
+        kind = "date" if value.day else "month" if value.year else ""
+    elif isinstance(value, Code):
+        kind = "time" * (value.kind == "time")
+    elif era or (value.is_year and unit == "年"):
+        kind = "year"
+    elif value.unit and value.unit.measure in ("ratio", "money"):
+        kind = "money" if value.unit.measure == "money" else "percent"
+    else:
+        kind = "fraction" if "分之" in written else "amount" if value.unit or counter else "number"
+    asking = _ASKING.get(kind) or "幾" + re.sub("(?<!作)日$", "天", unit)
+    if unit == "日" and before.rstrip().endswith(("每月", "次月", "當月", "当月")):
+        asking = "幾號"
+    elif kind == "amount" and len(re.findall("[年月]", written)) > 1:
+        asking = "多久"
+    return Quantity(kind, written, start, end, asking) if kind else None
 
 
 def ask(sentence: Sentence) -> Iterator[Draft]:
@@ -89,18 +138,41 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
         return
     # What follows a semicolon stands alone only if it spells out a case of its own.
     first, *others = text.split("；")
+    if not lead and not quantities(text, sentence.page.numbers):
+        yield from _ask_rule(first, sentence)
     cases = [] if DEPENDENT.search(first) else list(filter(_OWN_CASE.match, others))
     for part in (first, *cases):
         for clause in _CLAUSE.finditer(part):
-            if asked := _ask_clause(clause, lead):
+            if asked := _ask_clause(clause, lead, sentence.page.numbers):
                 question, answer = asked
-                quality = 0.95 - len(question) / 400 - 0.1 * bool(sentence.earlier or part is not first)
-                yield sentence.draft("statement", f"{question}？", answer, quality)
+                quality = 0.95 - len(question) / 150 - 0.1 * bool(sentence.earlier or part is not first)
+                yield sentence.draft("statement", f"{_spoken(question)}？", answer, quality)
 
 
-def _ask_clause(clause: re.Match[str], lead: str) -> tuple[str, str] | None:
+def _ask_rule(text: str, sentence: Sentence) -> Iterator[Draft]:
+    """Who does something; or else whether it is allowed or required."""
+    if DEPENDENT.search(text) or sentence.following.startswith("但") or len(text) > 45 or text.count("，") > 1:
+        return
+    if (who := _WHO.fullmatch(text)) and not who["verb"].startswith("定"):
+        yield sentence.draft("who", _spoken(f"{who['what']}由誰{who['verb']}") + "？", who["who"], 0.85)
+        return
+    rule = _RULE.fullmatch(text) if re.match(_PARTY, text) else None  # The action must have someone to do it.
+    if rule and not re.search("[應应得不但除]", rule["subject"] + rule["action"]):
+        asking, answer = _ANSWERS[rule["modal"]]
+        yield sentence.draft(
+            "rule", f"{_spoken(rule['subject'] + asking + rule['action'].removesuffix('之'))}嗎？", answer, 0.85
+        )
+
+
+def _spoken(question: str) -> str:
+    for pattern, replacement in _SPOKEN:
+        question = re.sub(pattern, replacement, question)
+    return question
+
+
+def _ask_clause(clause: re.Match[str], lead: str, numbers: Numbers) -> tuple[str, str] | None:
     """The question and its answer."""
-    quantity = _last_quantity(clause[0])
+    quantity = _last_quantity(clause[0], numbers)
     if quantity is None:
         return None
     before = lead + clause.string[: clause.start() + quantity.start].rstrip()
@@ -112,7 +184,7 @@ def _ask_clause(clause: re.Match[str], lead: str) -> tuple[str, str] | None:
     is_condition = _CONDITION.search(clause[0]) and (lead or rest)
     if is_condition or (rest and not runs_on and not _is_assertion(clause[0], quantity, rest)):
         # A condition's figure is asked for only if the sentence has no other.
-        if lead or len(list(quantities(clause.string))) > 1:
+        if lead or len(quantities(clause.string, numbers)) > 1:
             return None
         after += rest
     elif runs_on:
@@ -137,9 +209,9 @@ def _is_assertion(clause: str, quantity: Quantity, rest: str) -> bool:
     return quantity.end == len(clause) and not _CONSEQUENCE.match(rest)
 
 
-def _last_quantity(clause: str) -> Quantity | None:
+def _last_quantity(clause: str, numbers: Numbers) -> Quantity | None:
     """None if it is one end of a range, or one of a list."""
-    *others, last = [None, *quantities(clause)]
+    *others, last = [None, *quantities(clause, numbers)]
     if last is None or _RANGE.match(clause, last.end):
         return None
     if others[-1] and re.fullmatch(

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from .grammar import VERBS, parse
+from .grammar import parse
+from .lexicon import verb
 from .words import AUXILIARIES, content
 
 LIMIT = (
@@ -16,8 +17,9 @@ LIMIT = (
 _FILLER = re.compile(
     r"^(?:(?:please )?(?:note|remember|keep in mind)(?: that|[:,])|(?:important|tip|warning|yes|no|A)[:,]|please"
     r"|this means(?: that)?|as (?:noted|mentioned|stated) (?:above|earlier),"
-    r"|(?:additionally|also|in addition|generally|in general|typically|usually|currently|normally|finally),) "
-    r"|(?<= )also |,? (?:or|and)$",
+    r"|(?:additionally|also|in addition|generally|in general|typically|usually|currently|normally|finally"
+    r"|in particular|unfortunately|of course|lastly|optionally),?|(?:first|and),) "
+    r"|(?<= )(?:also|please|simply) |,? (?:or|and)$",
     re.I,
 )
 # A bracket that opens with a condition is part of the fact.
@@ -29,6 +31,7 @@ _PLAINER = (
     (r"['’]ll\b", " will"),
     (r"['’]re\b", " are"),
     (r"['’]ve\b", " have"),
+    (r"['’]d (?=like)", " would "),
     (r"\b([Ii]t|[Tt]here|[Tt]hat)['’]s\b", r"\1 is"),
     (
         r"\b([Tt])his (?=(?i:policy|agreement|act|regulation|contract|licen[cs]e|handbook|law|plan|program|service"
@@ -94,10 +97,11 @@ def coordinated(main: str) -> Iterator[str]:
     """The clauses that "and" or a semicolon joins. One that shares the first's subject is given it."""
     start, subject = 0, ""
     for joint in re.finditer(r"; (?:and )?|,? and (?=(\w+))", main):
-        clause, verb = parse(subject + main[start : joint.start()]), joint[1]
+        clause, word = parse(subject + main[start : joint.start()]), joint[1]
         if clause is None or re.search(r"\b(?:who|that|which|if|when|between)\b", clause.rest):
             continue
-        shares = verb in AUXILIARIES or (verb in VERBS and VERBS[verb][1] == _TENSE.get(clause.auxiliary))
+        form = verb(word or "")
+        shares = word in AUXILIARIES or (form and form.auxiliary == _TENSE.get(clause.auxiliary))
         following = None if shares else parse(main[joint.end() :])
         if shares or joint[0][0] == ";" or (following and not following.imperative and joint[0][0] == ","):
             yield subject + main[start : joint.start()]

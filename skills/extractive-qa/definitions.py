@@ -1,4 +1,4 @@
-"""Asks for the term that a definition defines, since the term is short and a definition can be worded many ways."""
+"""Asks what a defined term means, and what an abbreviation stands for."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from . import chinese
 from .drafts import Draft
 from .grammar import parse
-from .sentences import Sentence
-from .words import DEPENDENT, FUNCTION_WORDS, NOTICE, PRONOUNS, contains, content, decapitalize, length
+from .pages import Sentence
+from .words import DEPENDENT, FUNCTION_WORDS, NOTICE, PRONOUNS, contains, content, is_plural, length
 
-_TERM = r"(?:The term |An? |The |Your )?[\"“]?(?P<term>[A-Za-z][\w’' /-]{1,50}?)[\"”]?(?: \([A-Z]\w*\))?"
+_TERM = r"(?:The term |An? |The |Your )?[\"“]?(?P<term>[A-Za-z][\w’' ./-]{1,50}?)[\"”]?(?: \([A-Z]\w*\))?"
 _EXPLICIT = re.compile(
     rf"{_TERM} (?:means|refers to|(?:is|are) defined as) (?P<meaning>(?!(?:that|you|we|it|there)\b|[\"“]).+)"
 )
@@ -33,7 +33,7 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
     if match := _CHINESE.match(text):
         opens = match["marker"] or not sentence.earlier
         if opens and 8 <= len(match["meaning"]) <= 70 and not chinese.DEPENDENT.search(match[0]):
-            yield sentence.draft("definition", f"哪個用語是指「{match['meaning']}」？", match["term"], 0.85)
+            yield sentence.draft("definition", f"{match['term']}的定義是什麼？", match["meaning"], 0.85)
     elif match := _definition(text, sentence):
         term, meaning = match["term"], re.split(r"[;:]|, (?:and|but|which) | \(", match["meaning"])[0]
         words = term.lower().split()
@@ -41,14 +41,27 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
         telling = len(content(meaning)) >= 4 and length(meaning) <= 35 and not meaning.endswith(":")
         if (
             plain_term
+            and not re.match(
+                r"(?:an?|the) (?:very|great|good|best|powerful|valuable|important|registered|\w+est)\b", meaning
+            )
             and telling
             and not DEPENDENT.search(f"{term} {meaning}")
             and not content(term) <= content(meaning)
         ):
-            yield sentence.draft("definition", f'which term means "{decapitalize(meaning)}"?', term, 0.8)
+            yield sentence.draft("definition", _what_is(term, sentence), meaning, 0.85)
     for short in _ABBREVIATION.finditer(text):
         if name := _spelt_out(short[1], text[: short.start()].split()):
-            yield sentence.draft("abbreviation", f"what does {short[1]} stand for?", name, 0.6)
+            yield sentence.draft("abbreviation", f"what does {short[1]} stand for?", name, 0.7)
+
+
+def _what_is(term: str, sentence: Sentence) -> str:
+    article = re.match("(?:An?|The|Your) (?!term )", sentence.text) if sentence.text.find(term) < 6 else None
+    name = sentence.page.spelling.phrase(term)
+    if not article and name.islower() and not is_plural(name):
+        return f"what does {name} mean?"
+    return (
+        f"what {'are' if is_plural(name) and name.islower() else 'is'} {article[0].lower() if article else ''}{name}?"
+    )
 
 
 def _definition(text: str, sentence: Sentence) -> re.Match[str] | None:
@@ -60,8 +73,10 @@ def _definition(text: str, sentence: Sentence) -> re.Match[str] | None:
     heading = passage.heading[-1] if passage.heading else ""
     in_glossary = any(map(_GLOSSARY_HEADING.search, passage.heading))
     if match := _IMPLICIT.fullmatch(text):
-        stressed = re.search(rf"[*_]{re.escape(match['term'])}[*_]", passage.text[:200])
-        return match if stressed or in_glossary or contains(heading, match["term"]) else None
+        stressed = re.search(rf"{re.escape(match['term'])}[*_`]", passage.text[:200])
+        # An everyday plural that opens a section is being praised or described, not defined.
+        named = contains(f"{heading} {sentence.page.source.title}", match["term"]) and not is_plural(match["term"])
+        return match if stressed or in_glossary or named or re.search("[A-Z]{2}", match["term"]) else None
     match = _GLOSSARY.fullmatch(text) if in_glossary or passage.text.lstrip("- ").startswith("**") else None
     if in_glossary and not match and not sentence.offset:
         # The term may be the entry's heading, or the line above it.

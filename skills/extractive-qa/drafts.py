@@ -1,13 +1,16 @@
-"""A question before it is given its subject and checked."""
+"""A question before it is given its subject and checked, and the stretch of the source that bears it out."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
 
-from lladar_core import Evidence, Passage
+from lladar_core import Evidence, Passage, Source
 
+VERDICT = re.compile(r"(?:Yes|No|不?可以|不?能|不行|不?[會会]|不?需要|是的)(?=[.,!，。！]|$)")
 _MARKUP = re.compile(r"[\s*_`\\]|<[^<>]*>")
+_WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
+_SPELT_OUT = frozenset({"will", "not", "can", "are", "have", "is", "do", "does", "the", "per", "of"})
 _MAX_QUOTE = 5000
 
 
@@ -26,28 +29,58 @@ class Draft:
     """Where `support` starts in the passage's plain text."""
     label: str = ""
     """A caption that narrows the subject further than the headings do."""
+    end: int = 0
+    """Where the evidence ends in the source, if it runs on into a list or a command."""
 
-    def evidence(self) -> Evidence | None:
+    @property
+    def verdict(self) -> str:
+        """ "Yes" or "No", if that is how the answer opens, in either language."""
+        said = VERDICT.match(self.answer)
+        return "" if not said else "No" if said[0][0] in "N不" else "Yes"
+
+    def evidence(self, source: Source) -> Evidence | None:
         """The narrowest stretch of the source that can be placed exactly, if it has the answer in it."""
         passage = self.passage
         start, end = self._row() if passage.kind == "table" else self._sentence()
+        start, end = passage.start + start, self.end or passage.start + end
         if end - start > _MAX_QUOTE:
             return None
-        quote = passage.text[start:end]
-        if self.answer not in quote and _MARKUP.sub("", self.answer) not in _MARKUP.sub("", quote):
+        quote = source.text[start:end]
+        if not (VERDICT.fullmatch(self.answer) or self.answer in quote or span_of(self.answer, quote)):
             return None
-        return Evidence(passage.file, passage.heading, passage.start + start, passage.start + end, quote)
+        return Evidence(passage.file, passage.heading, start, end, quote, passage.rows[0] if passage.rows else ())
 
     def _sentence(self) -> tuple[int, int]:
         # Markup only adds characters, so the sentence cannot start earlier in the source than in the plain text.
         window = self.passage.text[self.offset : self.offset + _MAX_QUOTE].replace("\n", " ")
-        start = window.find(self.support) if self.support else -1
-        if start < 0:
-            return 0, len(self.passage.text)
-        return self.offset + start, self.offset + start + len(self.support)
+        if self.support and (start := window.find(self.support)) >= 0:
+            return self.offset + start, self.offset + start + len(self.support)
+        if span := span_of(self.support, window):
+            # Out to the spaces on either side, which takes in the full stop and any markup.
+            end = window.find(" ", span[1])
+            return self.offset + window.rfind(" ", 0, span[0]) + 1, self.offset + (end if end > 0 else len(window))
+        return 0, len(self.passage.text)
 
     def _row(self) -> tuple[int, int]:
         cells = {_MARKUP.sub("", self.support), _MARKUP.sub("", self.answer)}
         lines = re.finditer(".+", self.passage.text)
         rows = (line.span() for line in lines if cells <= set(_MARKUP.sub("", line[0]).split("|")))
         return next(rows, (0, len(self.passage.text)))
+
+
+def span_of(phrase: str, text: str) -> tuple[int, int] | None:
+    """The shortest stretch that has the phrase's words in order. It may lack those that a contraction hides."""
+    wanted = [word.lower() for word in _WORD.findall(phrase)]
+    wanted = [word for at, word in enumerate(wanted) if word not in _SPELT_OUT or at in (0, len(wanted) - 1)]
+    found = list(_WORD.finditer(text))
+    words = [word[0].lower() for word in found]
+    spans = []
+    for first in (at for at, word in enumerate(words) if [word] == wanted[:1]):
+        last = first
+        try:
+            for word in wanted[1:]:
+                last = words.index(word, last + 1)
+        except ValueError:
+            break
+        spans.append((found[first].start(), found[last].end()))
+    return min(spans, key=lambda span: span[1] - span[0], default=None)

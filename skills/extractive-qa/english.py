@@ -9,8 +9,8 @@ from .asking import ask_for
 from .clauses import LIMIT, coordinated, split_condition, tidy, with_subject, without_digression
 from .drafts import Draft
 from .grammar import parse
-from .quantities import Quantity, quantities
-from .sentences import Sentence
+from .pages import Page, Sentence
+from .quantities import Quantity
 from .words import (
     AUXILIARIES,
     CONNECTIVES,
@@ -18,7 +18,6 @@ from .words import (
     NARRATION,
     NOTICE,
     PREPOSITIONS,
-    Spelling,
     content,
     decapitalize,
     length,
@@ -27,20 +26,21 @@ from .words import (
 _LABELLED = re.compile(r"(?P<label>[^:,.]{2,60}?)(?::| [-–—]) (?:(?:Yes|No) [-–] )?(?P<text>.+)")
 _RUN_IN_HEADING = re.compile(r"(?:[-*+] +|\d+\. +)?\*\*([^*\n]{3,60}?)(?:[.:]\*\*|\*\*[.:])")
 _PRONOUN = re.compile(r"\b(?:it(?! (?:\w+ )?(?:take|cost))|its|they|them|their|he|she|him|his|her)\b")
-_CONDITIONS = re.compile(r"\b(?:if|when|unless):$")
+_CONDITIONS = re.compile(r"\b(?:if|when|unless):$|\bbe true\b")
 _MAX_WORDS = 38
 
 
-def ask(sentence: Sentence, title: str, spelling: Spelling) -> Iterator[Draft]:
+def ask(sentence: Sentence) -> Iterator[Draft]:
     """At most one question for each main clause."""
-    if not any(quantities(sentence.text)) or NARRATION.search(sentence.text):
+    page = sentence.page
+    if not page.quantities(sentence.text) or NARRATION.search(sentence.text):
         return
     if _CONDITIONS.search(sentence.lead):  # the item is a condition, not a fact
         return
     text, label = tidy(sentence.text), _caption(sentence)
     labelled = _LABELLED.fullmatch(text)
     if labelled and length(labelled["label"]) <= 6 and not DEPENDENT.search(labelled["label"]):
-        if pair := _ask_pair(labelled["label"], labelled["text"], spelling):
+        if pair := _ask_pair(labelled["label"], labelled["text"], page):
             yield sentence.draft("statement", *pair, 0.75, label)
             return
         label, text = labelled["label"], tidy(labelled["text"])
@@ -49,29 +49,30 @@ def ask(sentence: Sentence, title: str, spelling: Spelling) -> Iterator[Draft]:
     condition, main = split_condition(text)
     if DEPENDENT.search(condition):
         return
-    for part in coordinated(with_subject(main, sentence.earlier, title)) if main else ():
-        if asked := _ask_clause(spelling.mid_sentence(part), decapitalize(condition)):
+    for part in coordinated(with_subject(main, sentence.earlier, page.source.title)) if main else ():
+        if asked := _ask_clause(page.spelling.mid_sentence(part), decapitalize(condition), page):
             yield sentence.draft("statement", *asked, label)
 
 
-def _ask_clause(clause: str, condition: str) -> tuple[str, str, float] | None:
+def _ask_clause(clause: str, condition: str, page: Page) -> tuple[str, str, float] | None:
     """The question, its answer and its quality."""
-    for quantity in quantities(clause):
+    found = page.quantities(clause)
+    for index, quantity in enumerate(found):
         before, after = clause[: quantity.start], without_digression(clause[quantity.end :])
         if DEPENDENT.search(after) and not re.search(r"\b(?:if|unless|when)\b", after):
             after = re.split(", | for the following", after)[0]
-        if asked := ask_for(quantity, before, after):
+        if asked := ask_for(quantity, before, after, found[:index]):
             question = f"{condition}, {asked[0]}?" if condition else f"{asked[0]}?"
             if DEPENDENT.search(f"{before}{quantity.text}{after}") or not _stands_alone(question, quantity):
                 return None
             every = "every " if asked[0].startswith("how often") else ""
             return question, every + quantity.text, asked[1] - length(question) / 200
-    return _ask_date(clause, condition)
+    return _ask_date(clause, condition, page)
 
 
-def _ask_date(clause: str, condition: str) -> tuple[str, str, float] | None:
+def _ask_date(clause: str, condition: str, page: Page) -> tuple[str, str, float] | None:
     """In 1916, the city bought the ferry -> in what year did the city buy the ferry."""
-    date = next(quantities(condition), None)
+    date = next(iter(page.quantities(condition)), None)
     if (
         date is None
         or condition not in (f"in {date.text}", f"on {date.text}")
@@ -116,9 +117,9 @@ def _completed(lead: str, item: str) -> str:
     return f"{opening} {item[:1].lower()}{item[1:]}" if opening.rpartition(" ")[2] in AUXILIARIES | {"to"} else ""
 
 
-def _ask_pair(label: str, value: str, spelling: Spelling) -> tuple[str, str] | None:
+def _ask_pair(label: str, value: str, page: Page) -> tuple[str, str] | None:
     """The question and answer for a line such as "Late fee: $5 a day"."""
-    found = list(quantities(value))
+    found = page.quantities(value)
     if len(found) != 1 or not re.fullmatch(f"(?:{LIMIT} )?", value[: found[0].start], re.I):
         return None
     quantity, rate = found[0], value[found[0].end :]
@@ -131,6 +132,6 @@ def _ask_pair(label: str, value: str, spelling: Spelling) -> tuple[str, str] | N
         return None
     if others and others[-1] in PREPOSITIONS:
         return None
-    name = spelling.mid_sentence(label.removeprefix("The "))
+    name = page.spelling.mid_sentence(label.removeprefix("The "))
     asking = "how much" if quantity.kind == "money" else "what"
     return f"{asking} is the {name}{re.sub('^ (an?|each) ', ' per ', rate)}?", quantity.text

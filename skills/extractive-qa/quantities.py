@@ -1,77 +1,25 @@
-"""Finds amounts, durations, dates and limits in English, and the words that ask for each."""
+"""Sorts the values of an English text by what they measure, with the words that ask for each."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from lladar_core.services.numbers import Amount, Code, Date, Mention, Numbers
+
+from .lexicon import is_a, is_command
 from .words import FUNCTION_WORDS, is_plural
 
-_SMALL = "one|two|three|four|five|six|seven|eight|nine"
-_SPELT = (
-    rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[- ](?:{_SMALL}))?|(?:thir|four|fif|six|seven|eigh|nine)teen"
-    rf"|ten|eleven|twelve|{_SMALL})\b"
-)
-_FIGURE = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_ONE = rf"(?:{_FIGURE}|{_SPELT}(?: \(\d+\))?)(?: (?:hundred|thousand|million|billion|trillion)\b)?"
-_NUMBER = rf"(?:between {_ONE} and {_ONE}|{_ONE}(?:(?: to | ?[-–] ?){_ONE})?)"
-_MONTH = (
-    "(?-i:January|February|March|April|May|June|July|August|September|October|November|December"
-    r"|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b\.?)"
-)
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
-_YEAR = r"(?:1\d|20)\d\d\b"
-_DATE = rf"(?:(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? {_YEAR})?|{_YEAR}-\d\d-\d\d)"
-_CURRENCY = r"(?:(?:US|NT|HK|CA|AU|NZ|[ACS])?\$|[€£¥₹]|(?:USD|EUR|GBP|TWD|CHF|CAD|AUD) ?)"
-_CLOCK = r"\d{1,2}(?::\d\d)? ?[ap](?:m\b|\.m\.?)|\d{1,2}:\d\d\b"
-_PERIODS = "millisecond|second|minute|hour|day|night|week|month|year"
-_NO_MODIFIER = "(?:of|per|an?|and|or|to|in|the|last|next|this|each|every)"
-_SYMBOLS = "[KMGT]i?B|kB|[KMG]bps|[kMG]?Hz|ms|km/h|mph|km2|km²|m²|km|cm|mm|m|kg|mg|g|ml|lbs?|oz|ft|[kMG]Wh?|°[CF]|px"
-
-_QUANTITY = re.compile(
-    r"(?<![\w$€£.,/:#–-])(?:"
-    r"(?P<email>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
-    r"|(?P<phone>(?:\+\d{1,3}[ -]|1-)?(?:\d{2,4}[ -]|\(\d{3}\) )\d{3,4}[ -]\d{3,4})"
-    rf"|(?P<dates>{_DATE}(?:,? (?:to|through|until) | ?– ?){_DATE})|(?P<date>{_DATE})"
-    rf"|(?P<month>{_MONTH},? {_YEAR})"
-    rf"|(?P<hours>(?:{_CLOCK})(?: to | and | until | ?[-–] ?)(?:{_CLOCK}))|(?P<time>{_CLOCK})"
-    rf"|(?P<money>{_CURRENCY}{_ONE}(?:[km]\b)?(?:(?: to | ?[-–] ?){_CURRENCY}{_ONE})?"
-    rf"|{_NUMBER} ?(?:€|(?:dollars?|euros?|cents?|pence|USD|EUR|GBP)\b))"
-    rf"|(?P<percent>{_NUMBER} ?(?:%|per ?cent\b))"
-    rf"|(?P<age>{_NUMBER} years (?:old|of age)|(?:(?<=\bage )|(?<=\bage of )|(?<=\baged )){_NUMBER}(?! years))"
-    rf"|(?P<duration>{_NUMBER} (?P<unit>(?:(?!{_NO_MODIFIER} )[a-z-]+ ){{0,2}}?(?:{_PERIODS}))s?\b"
-    rf"(?P<more>(?:,| and) {_ONE} (?:{_PERIODS})s?\b(?! (?:an?|per|each) ))?)"
-    rf"|(?P<period>{_ONE}-(?:{_PERIODS})\b)"
-    r"|(?P<port>port \d{2,5})"
-    rf"|(?P<measure>{_NUMBER} ?(?P<symbol>(?-i:{_SYMBOLS}))(?!\w))"
-    rf"|(?P<year>{_YEAR})(?!,?\d)"
-    rf"|(?P<number>{_NUMBER})"
-    r")(?![\w+–-]|/(?![a-z]{3})|[.,:]\d)",
-    re.I,
-)
+_PERIOD = "(?:millisecond|second|minute|hour|day|night|week|month|year)"
+_RATE = re.compile(rf"(?:(?: ?/ ?| (?:per|an?|each|every) ){_PERIOD}| (?:hour|dai|week|month|year|annual)ly)$")
+_GLUED_BEFORE = re.compile(r"[\w$€£.,/:#=(]$|(?<!\d)[–-]$")
+_GLUED_AFTER = re.compile(r"[\w+(]|[–-](?![\d$€£])|/(?![a-z]{3})|[.,:]\d")
+_NO_AMOUNT = re.compile(r"one|half|once|twice|first|second|third|[\w -]*(?:\d(?:st|nd|rd)|th)|\d+/\d+", re.I)
+_JOINT = re.compile(r",? (?:to|through|until|and|or) | ?[-–] ?|, ")
 _COUNTED = re.compile(r"(?: [A-Za-z][A-Za-z-]*){1,3}")
-_HINT = re.compile(rf"[\d@]|\b{_SPELT}", re.I)
-
-
-@dataclass(frozen=True, slots=True)
-class Quantity:
-    kind: str
-    text: str
-    start: int
-    end: int
-    asking: str
-    """The words that stand in for it in a question, such as "how many days"."""
-
-
-_UNIT_NAMES = {
-    "m": "metres",
-    "g": "grams",
-    "ms": "milliseconds",
-    "ft": "feet",
-    "°C": "degrees Celsius",
-    "°F": "degrees Fahrenheit",
-}
+_UNIT_NAMES = {"m": "metres", "g": "grams", "ms": "milliseconds", "°C": "degrees Celsius", "°F": "degrees Fahrenheit"}
+_SPANS = {"date": "dates", "time": "hours"}
 _ASKING = {
     "date": "what date",
     "dates": "what dates",
@@ -90,23 +38,96 @@ _ASKING = {
 }
 
 
-def quantities(text: str) -> Iterator[Quantity]:
-    for match in _QUANTITY.finditer(text) if _HINT.search(text) else ():
-        kind, end = str(match.lastgroup), match.end()
-        asking = _ASKING.get(kind) or f"how many {_unit(match)}"
-        if match["more"]:
-            asking = "how long"
-        elif kind == "duration" and not match[0].endswith("s") and not re.match(r"(?:1|one) ", match[0], re.I):
-            kind = "period"  # "a 90 day trial", written without its hyphen
-        if kind == "number" and (things := _counted(text, end)):
-            kind, asking, end = "count", f"how many{things}", end + len(things)
-        if match[0].lower() != "one":
-            yield Quantity(kind, text[match.start() : end].removeprefix("port "), match.start(), end, asking)
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    kind: str
+    text: str
+    start: int
+    end: int
+    asking: str
+    """The words that stand in for it in a question, such as "how many days"."""
 
 
-def _unit(match: re.Match[str]) -> str:
-    symbol = match["symbol"]
-    return _UNIT_NAMES.get(symbol, symbol) if symbol else f"{match['unit']}s"
+def quantities(text: str, numbers: Numbers) -> Iterator[Quantity]:
+    """A range or a list of amounts is one quantity."""
+    found: list[Quantity] = []
+    for quantity in filter(None, (_quantity(text, mention) for mention in numbers.find(text))):
+        if found and _JOINT.fullmatch(text, found[-1].end, quantity.start) and _continues(found[-1], quantity):
+            first = found.pop()
+            kind = _SPANS.get(quantity.kind, quantity.kind)
+            start = first.start
+            if kind not in _SPANS.values() and text[:start].lower().endswith("between "):
+                start -= len("between ")
+            quantity = Quantity(kind, "", start, quantity.end, _ASKING.get(kind, quantity.asking))
+        found.append(quantity)
+    for quantity in found:
+        yield replace(quantity, text=text[quantity.start : quantity.end].removeprefix("port "))
+
+
+def _continues(first: Quantity, second: Quantity) -> bool:
+    if first.kind == second.kind == "duration" and first.asking != second.asking and second.start - first.end == 2:
+        return False  # "8 hours, 5 days a week"
+    return first.kind == second.kind or (first.kind == "number" and second.kind not in ("date", "month", "year"))
+
+
+def _quantity(text: str, mention: Mention) -> Quantity | None:
+    value, start, end = mention
+    if rate := _RATE.search(text, start + 1, end):
+        end = rate.start()
+    written, before = text[start:end], text[max(0, start - 40) : start]
+    if _GLUED_BEFORE.search(before) or _GLUED_AFTER.match(text, end) or _NO_AMOUNT.fullmatch(written):
+        return None
+    if re.match("an? ", written, re.I) and not before.endswith(("within ", "at least ", "up to ", "after ")):
+        return None
+    kind, unit = _kind(value, written), ""
+    if age := re.match(" (?:old|of age)", text[end : end + 7]) if kind == "duration" else None:
+        kind, end = "age", end + age.end()
+    elif kind in ("duration", "measure") and isinstance(value, Amount) and value.unit:
+        unit = re.sub(r"^.*\d\)? ?|^\S+ ", "", written)
+        unit = _UNIT_NAMES.get(unit, unit + "s" * bool(kind == "duration" and re.search(f"{_PERIOD}$", unit)))
+    elif kind in ("number", "year") and before.endswith("port "):
+        kind, start = "port", start - len("port ")
+    elif kind == "number" and before.endswith(("age ", "age of ", "aged ")) and re.search(r"\bage\w? (of )?$", before):
+        kind = "age"
+    elif kind == "number" and _is_name(before):
+        return None
+    elif kind == "number" and (things := _counted(text, end)):
+        kind, unit, end = "duration" if re.search(f" {_PERIOD}s$", things) else "count", things[1:], end + len(things)
+    if kind == "time" and text[end - 2 : end + 1] == ".m.":
+        end += 1
+    several_units = kind == "duration" and len(re.findall(rf"{_PERIOD}s?\b", written)) > 1
+    asking = "how long" if several_units else _ASKING.get(kind) or f"how many {unit}"
+    return Quantity(kind, written, start, end, asking) if kind else None
+
+
+def _kind(value: Amount | Date | Code, written: str) -> str:
+    if isinstance(value, Date):
+        return "date" if value.day else "month" if value.month else "year"
+    if isinstance(value, Code):
+        return (
+            value.kind
+            if value.kind in ("time", "phone")
+            else "email"
+            if re.search(r"@[\w.-]+\.[a-z]+$", written)
+            else ""
+        )
+    if not value.unit or written.replace(",", "").isdecimal():
+        return "year" if value.is_year and written.isdecimal() else "number"
+    if value.unit.measure == "time":
+        # In "a 90-day trial" and "a 90 day trial", the length describes something.
+        describes = re.search(f"-{_PERIOD}$", written) or (value.number != 1 and re.search(f"{_PERIOD}$", written))
+        return "period" if describes else "duration"
+    return {"money": "money", "ratio": "percent"}.get(value.unit.measure, "measure")
+
+
+def _is_name(before: str) -> bool:
+    """Whether the number that follows belongs to a name, as in "Windows 10" or "version 3"."""
+    *earlier, word = ["", *before.split()]
+    if not word[-1:].isalpha() or word.lower() in FUNCTION_WORDS:
+        return False
+    if len(earlier) == 1:
+        return not is_command(word.lower()) and word.lower() not in ("only", "about", "roughly")
+    return not word.islower() or not (is_plural(word) or is_a(word, "VERB") or is_a(word, "ADV") or is_a(word, "ADJ"))
 
 
 def _counted(text: str, start: int) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from .drafts import Draft
-from .sentences import Sentence
+from .pages import Sentence
 from .words import DEPENDENT, FUNCTION_WORDS
 
 _VALUE = r"(?P<value>[^\s,;]+(?: [A-Za-z]+)?|\d[\d,]*(?: [A-Za-z]+)?)"
@@ -40,4 +40,4 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
         and not DEPENDENT.search(subject)
         and subject.split()[-1].lower() not in FUNCTION_WORDS
     ):
-        yield sentence.draft("statement", f"what is the default {subject}?", value, 1.0)
+        yield sentence.draft("setting", f"what is the default {subject}?", value, 1.0)

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from lladar_core import Passage
 
 from .drafts import Draft
-from .grammar import VERBS, parse
-from .quantities import quantities
+from .grammar import parse
+from .lexicon import is_a, is_person, verb
+from .pages import Page
 from .words import AUXILIARIES, DEPENDENT, PREPOSITIONS, PRONOUNS, decapitalize, is_chinese, is_plural, length
 
 _PROSE_COLUMN = re.compile(r"description|meaning|purpose|definition|summary|function|[說说]明|描述|用途|含[義义]", re.I)
@@ -22,15 +23,17 @@ _VALUE_COLUMN = re.compile(r"values?|details?|information|answer|[數数]?值|[�
 _PLAIN_KEY = re.compile(r"name|item|type|category|description|名[稱称]|[項项]目|", re.I)
 _ATTRIBUTE_KEY = re.compile(r"(?:feature|spec|specification|metric|attribute|characteristic|benefit)s?", re.I)
 _NO_VALUE = re.compile(
-    r"\W*|n/?a|none|tb[ad]|varies|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*|[無无是否有]|同上", re.I
+    r"\W*|n/?a|none|tb[ad]|\(?vari(?:es|ous)\)?|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*"
+    r"|[無无是否有]|同上",
+    re.I,
 )
 _GUESSABLE = re.compile(r"(?:string|number|integer|bool(?:ean)?|object|array|true|false|null)\b", re.I)
 _MAX_ANSWER_WORDS, _MAX_LABEL_WORDS = 5, 22
 
 
-def ask(table: Passage) -> Iterator[Draft]:
+def ask(table: Passage, page: Page) -> Iterator[Draft]:
     header, *rows = table.rows
-    if len(header) == 2 and (header[0] == header[1] or _is_figure(header[1])):
+    if len(header) == 2 and (header[0] == header[1] or _is_figure(header[1], page)):
         header, rows = ("", ""), [header, *rows]
     elif len(header) < 2 or (any(header) and len(set(header)) < len(header)):
         return
@@ -50,12 +53,20 @@ def ask(table: Passage) -> Iterator[Draft]:
                 answer = re.sub(r"(?:\[\d+\]|[*†‡.。])+$", "", value)
                 if question := (_in_chinese if chinese else _in_english)(header[key], name, label, answer):
                     guessable = values[value] > max(2, len(rows) / 2) or _GUESSABLE.match(value)
-                    quality = (0.9 if re.search(r"\d", value) else 0.8) - 0.3 * bool(guessable)
+                    quality = (
+                        (0.9 if page.quantities(value) else 0.7)
+                        - max(0, length(question) - 15) / 50
+                        - 0.3 * bool(guessable)
+                    )
                     yield Draft("table", question, answer, table, quality, label, label=caption)
 
 
-def _is_figure(cell: str) -> bool:
-    return any(quantity.text == cell and quantity.kind != "year" for quantity in quantities(cell))
+def _is_figure(cell: str, page: Page) -> bool:
+    return any(quantity.text == cell and quantity.kind != "year" for quantity in page.quantities(cell))
+
+
+def _is_verb(word: str) -> bool:
+    return word.endswith("s") and bool(verb(word))
 
 
 def _is_label(cell: str) -> bool:
@@ -100,20 +111,21 @@ def _in_english(key: str, column: str, label: str, answer: str) -> str:
     if column.endswith("?"):
         return f"{row}, {decapitalize(column)}"
     is_noun = not (PRONOUNS | AUXILIARIES).intersection(words) and not PREPOSITIONS & {words[0], words[-1]}
-    is_noun &= VERBS.get(words[0], ("", ""))[1] != "does" or "the" not in words
+    is_noun &= not (is_a(words[-1], "ADV") or is_a(words[-1], "VERB")) or is_a(words[-1], "NOUN")
+    is_noun &= not _is_verb(words[0]) or "the" not in words
     if not key or not is_noun or column[0].isdigit() or words[-1].endswith("ed"):
-        return f'{row}, what is the "{column}" value?'
+        return f'{row}, what is the "{column}" value?' if re.search(r"\d", answer) else ""
     if is_plural(words[-1]) and answer.isdecimal() and "of" not in words and len(answer) < 4:
         return f"what is the number of {_lowered(column)} {row}?"
     subject = re.sub("^(?!the |your |our )", "the ", _lowered(column))
-    return f"what {'are' if is_plural(words[-1]) else 'is'} {subject} {row}?"
+    return f"{'who' if is_person(subject) else 'what'} {'are' if is_plural(words[-1]) else 'is'} {subject} {row}?"
 
 
 def _ask_attribute(label: str, answer: str) -> str:
     """For a table of one thing's attributes, such as an encyclopaedia's box of facts."""
     if re.fullmatch(r"\w+ed|Born|Built", label):
         return f"when was it {label.lower()}?" if label != "Born" and re.fullmatch(r"[\w ,]*\d{4}", answer) else ""
-    if VERBS.get(label.lower(), ("", ""))[1] == "does" or label.split()[-1] in PREPOSITIONS or not label:
+    if _is_verb(label.lower()) or label.split()[-1] in PREPOSITIONS or not label:
         return ""
     if length(label) > 6 or parse(label) or label[0].isdigit():
         return f'what is the value for "{label}"?'
@@ -123,12 +135,13 @@ def _ask_attribute(label: str, answer: str) -> str:
 def _row(key: str, label: str) -> str:
     if re.match("(?:If|When) .*[^?]$", key):
         first, space, rest = label.partition(" ")
-        return f"{decapitalize(key)} {_lowered(first)}{space}{rest}"
+        return f"{decapitalize(key)} {first.lower() if first == 'A' else _lowered(first)}{space}{rest}"
     if _PLAIN_KEY.fullmatch(key) or length(key) > 4 or key.endswith("?") or key.lower() in label.lower():
         return f'for "{label}"'
     if re.match(r"\W?\d", label):
         return f"when the {_lowered(key)} {'are' if is_plural(key.split()[0]) else 'is'} {label}"
-    return f'for the {_lowered(key).removeprefix("the ")} "{label}"'
+    kind = _lowered(key).removeprefix("the ")
+    return f"for the {label} {kind}" if length(label) <= 3 and length(kind) == 1 else f'for the {kind} "{label}"'
 
 
 def _lowered(name: str) -> str:

@@ -30,14 +30,17 @@ CONNECTIVES = _words(
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | AUXILIARIES | PRONOUNS | CONNECTIVES | _words("be been me us them")
 
 DEPENDENT = re.compile(
-    r"\b(?:this|these|those(?! who| with)|such(?! as)|the (?:following|same|former|latter|other|rest|above)|as follows"
+    r"\b(?:this|these|those(?! who| with)|such(?! as)|the (?:following|same(?! time)|given|former|latter|other|rest"
+    r"|above)|as follows"
     r"|here|there(?:after|of|in)|(?<=\w )(?<!and )then|otherwise|instead|again|respectively|aforementioned"
     r"|(?:before|after)$|(?:listed|noted|shown|described) (?:above|below)"
     r"|(?:above|below)(?! [\d$€£]| (?:the|an?|your|sea|age) )"
-    r"|(?:in|at|by|of|for|after|before|during|from|on) that|(?:later|earlier)(?! than)"
+    r"|(?:in|at|by|of|for|after|before|during|from|on|to|do|with) that|that (?:in|as|to|on)|in other|(?:later"
+    r"|earlier)(?! than)"
     r"|(?:paragraph|subparagraph|subsection|section|clause|step|figure|table)(?= [\d(]|,|$| (?:shall|may|is|are|of)))\b"
     r"|^(?:its|they|their|he|his|she|her|that|however|but|and|or|so|then|thus|therefore|hence|another|others?|both|now"
-    r"|it(?! (?:\w+ )?(?:takes?|costs?) .* to )|next|similarly|likewise|meanwhile|afterwards?|if (?:so|not|it|they))\b",
+    r"|it(?! (?:\w+ )?(?:takes?|costs?) .* to )|next|similarly|likewise|meanwhile|afterwards?|if (?:so|not|it|they"
+    r"|true|false|set|needed|possible))\b",
     re.I,
 )
 """English words that lean on text which a question would not have."""
@@ -46,13 +49,26 @@ NARRATION = re.compile(r"\b(?:(?:you|we) (?:\w+ )?(?:see|notice|assume|say|think
 NOTICE = re.compile(r"(?:please |important )?notes?|important|tip|warning|caution|remember|reminder", re.I)
 """A label that only draws the eye."""
 
+_PRONOUN = re.compile(r"\b(?:it|its|they|them|their|he|she|him|his|her)\b")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _TOKEN = re.compile(r"[\u4e00-\u9fff]|\d+(?:[.,]\d+)*|[^\W\u4e00-\u9fff]+")
 _COMMON_ENDING = re.compile(r"(?:ing|[st]ion|ment|ship|[ae]nce|ity|ery|age|ness|ed|ly|[^s]s)$")
 # Next to another capital, a word may only be part of a name or of a heading in title case.
 _LONE_CAPITAL = re.compile(r"(?<![\w-])[a-z]+,? ([A-Z][a-z]+)\b(?! [A-Z])")
+_SAMPLE = 50_000
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SAME = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())} | {w: w for w in FUNCTION_WORDS}
+
+
+def dangles(question: str) -> bool:
+    """Whether it has a pronoun with no noun before it to stand for."""
+    pronoun = _PRONOUN.search(question.replace("is it OK", ""))
+    if not pronoun:
+        return False
+    before = pronoun.string[: pronoun.start()]
+    if pronoun[0] in ("it", "its"):
+        return not re.search(r"\b(?:an?|the|your|my) \w+ ", before)
+    return not any(is_plural(word) and word not in FUNCTION_WORDS | {"happens"} for word in before.split())
 
 
 def is_chinese(text: str) -> bool:
@@ -66,7 +82,7 @@ def is_simplified(text: str) -> bool:
 def tokens(text: str) -> list[str]:
     """Words and Chinese characters, in a form that ignores case, plurals and how small numbers are spelt."""
     found = _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
-    return [_SAME.get(token) or token.removesuffix("s") or token for token in found]
+    return [_SAME.get(token) or (token if token[:-1] in _SAME else token.removesuffix("s")) or token for token in found]
 
 
 def content(text: str) -> frozenset[str]:
@@ -98,12 +114,23 @@ class Spelling:
 
     lower: frozenset[str]
     names: frozenset[str]
+    prose: str
 
     @classmethod
     def of(cls, source: Source) -> Spelling:
         prose = "\n".join(passage.plain for passage in source.passages if passage.kind in ("paragraph", "list_item"))
         titled = (word for word in re.findall(r"\b[A-Z][a-z]+\b", source.title) if not _COMMON_ENDING.search(word))
-        return cls(frozenset(re.findall(r" ([a-z]+)", prose)), frozenset((*_LONE_CAPITAL.findall(prose), *titled)))
+        names = frozenset((*_LONE_CAPITAL.findall(prose), *titled))
+        return cls(frozenset(re.findall(r" ([a-z]+)", prose)), names, prose[:_SAMPLE])
+
+    def phrase(self, heading: str) -> str:
+        """A heading's words as the prose would write them."""
+        if not any(map(str.istitle, heading.split()[1:])):
+            return self.mid_sentence(heading)
+        if f" {heading}" in self.prose:
+            return heading
+        lowered = re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), heading)
+        return lowered if all(word in self.lower for word in lowered.split() if word.islower()) else heading
 
     def mid_sentence(self, text: str) -> str:
         first, second = (*text.split(" ", 2), "")[:2]

@@ -22,7 +22,8 @@ _POINTER = re.compile(
     rf"|\bthe {_PART} (?:say|state|mention|describe)|\bthe (?:passage|excerpt)\b(?! of)|\baforementioned\b"
     r"|\b(?:mentioned|described|listed|stated|shown) (?:above|below|earlier|here)\b(?! \W?\d)|\bthe above\b"
     r"|\bthis (?:policy|program|programme|plan|rule|law|act|benefit|product|service)\b|\bfact \d"
-    r"|上述|前述|上文|下文|[這这]段|此段|本段|上表|下表|前[條条項项](?!目|件)|(?:根據|根据|依據|依据)(?:文件|文章|文本|段落|原文)[，,]"
+    r"|上述|前述|上文|下文|[這这]段|此段|本段|上表|下表|前[條条項项](?!目|件)|(?:根據|根据|依據|依据)(?:文件|文章"
+    r"|文本|段落|原文)[，,]"
     r"|(?:^|[，,依據据照在])(?:本(?:文|法|[條条]|規則|规则|辦法|办法)|文中)",
     re.IGNORECASE,
 )

@@ -18,17 +18,16 @@ def generate(documents, **options):
 
 
 def asked(text, title="Harbor Club"):
-    """The questions about one document, without the opening that names the title."""
+    """The questions about one document, with their first letter in lower case."""
     found = generate({"a.md": f"# {title}\n\n{text}{ANCHOR}"})
-    openings = f"Regarding {title}, ", f"在《{title}》中，"
-    return {q.removeprefix(openings[0]).removeprefix(openings[1]): a for q, a in found.items() if a != "$77"}
+    return {q[0].lower() + q[1:]: a for q, a in found.items() if a != "$77"}
 
 
 @pytest.mark.parametrize(
     ("sentence", "question", "answer"),
     [
         ("The late fee is **$5** a day.", "what is the late fee per day?", "$5"),
-        ("Members may borrow up to 12 books.", "up to how many books may members borrow?", "12 books"),
+        ("Members may borrow up to 12 books.", "how many books may members borrow?", "12 books"),
         (
             "Refund requests take 3-5 business days.",
             "how many business days do refund requests take?",
@@ -36,10 +35,10 @@ def asked(text, title="Harbor Club"):
         ),
         (
             "Submit receipts within 30 days of purchase.",
-            "within how many days of purchase should you submit receipts?",
+            "how soon after purchase should I submit receipts?",
             "30 days",
         ),
-        ("If you cancel, you'll get 80% of the fee.", "if you cancel, what percentage of the fee will you get?", "80%"),
+        ("If you cancel, you'll get 80% of the fee.", "if I cancel, what percentage of the fee will I get?", "80%"),
         (
             "Staff who work nights earn two days of leave.",
             "how many days of leave do staff who work nights earn?",
@@ -47,10 +46,10 @@ def asked(text, title="Harbor Club"):
         ),
         (
             "A pass expires one year after it is issued.",
-            "how many years after it is issued does a pass expire?",
+            "how long after it is issued does a pass expire?",
             "one year",
         ),
-        ("You can't book more than 3 courts.", "up to how many courts can you book?", "3 courts"),
+        ("You can't book more than 3 courts.", "how many courts can I book?", "3 courts"),
         ("Bags must not exceed 20 kg.", "what is the limit on bags?", "20 kg"),
         ("Guests must be at least 16 years old to dive.", "how old must guests be to dive?", "16 years old"),
         ("The pool opened on May 27, 1937.", "on what date did the pool open?", "May 27, 1937"),
@@ -65,41 +64,19 @@ def asked(text, title="Harbor Club"):
         ("## `retry_limit`\n\nDefaults to 3.", "what is the default value of retry_limit?", "3"),
         ("- Towel hire: $2 per visit", "how much is the towel hire per visit?", "$2"),
         (
-            "## Who can join?\n\n- Sailed at least 90 days on open water",
-            'in the answer to "Who can join?", what length of time completes the statement '
-            '"Sailed at least ____ on open water"?',
-            "90 days",
-        ),
-        (
             "## What if I cancel late?\n\nYou must pay 50% of the fee.",
-            'in the answer to "What if I cancel late?", what percentage of the fee must you pay?',
-            "50%",
-        ),
-        (
-            "Anyone who breaks this rule is fined:\n\n- $90 for a second offence in one season",
-            'what amount completes the statement "Anyone who breaks the rule is fined: ____ for a second offence in '
-            'one season"?',
-            "$90",
+            "what if I cancel late?",
+            "You must pay 50% of the fee.",
         ),
         (
             "Boats must be moved within the first 12 hours after a warning.",
-            "within how many hours after a warning must boats be moved?",
+            "how soon after a warning must boats be moved?",
             "12 hours",
         ),
         ("Crew must give 3 weeks' notice.", "how many weeks of notice must crew give?", "3 weeks"),
         ("The 401(k) match vests after 2 years.", "after how many years does the 401(k) match vest?", "2 years"),
         ("## Which carrier do you use?\n\nWe use UPS for all orders.", "which carrier do you use?", "UPS"),
         ("- `tries: number` - Attempts. Default: `3`.", "what is the default value of tries?", "3"),
-        (
-            "Claims filed after 30 days are denied.",
-            'what length of time completes the statement "Claims filed after ____ are denied"?',
-            "30 days",
-        ),
-        (
-            "You qualify if:\n\n- Your yearly household income is below $900",
-            'what amount completes the statement "You qualify if: Your yearly household income is below ____"?',
-            "$900",
-        ),
         (
             "Raises come after 52 weeks for juniors, 104 weeks for seniors.",
             "after how many weeks do raises come for juniors?",
@@ -108,31 +85,23 @@ def asked(text, title="Harbor Club"):
         ("Membership is $49/year.", "how much is membership per year?", "$49"),
         ("Lockers are emptied every 3 days.", "how often are lockers emptied?", "every 3 days"),
         ("The season runs from May 1 to June 15.", "during what dates does the season run?", "May 1 to June 15"),
-        ("You can reach the desk at a@example.com.", "you can reach the desk at what email address?", "a@example.com"),
-        (
-            "Crew get 75% of the per diem.",
-            'what percentage completes the statement "Crew get ____ of the per diem"?',
-            "75%",
-        ),
-        (
-            "Accounts that are 61 days overdue are frozen.",
-            'what length of time completes the statement "Accounts that are ____ overdue are frozen"?',
-            "61 days",
-        ),
+        ("You can reach the desk at a@example.com.", "at what email address can I reach the desk?", "a@example.com"),
         ("It is cool at 5°C. The K2 pump lasts 2 years.", "how many years does the K2 pump last?", "2 years"),
         ("## Who approves trips?\n\nTrips are approved by the Commodore.", "who approves trips?", "Commodore"),
-        ("| Plan | Guests |\n|-|-|\n| Gold | 4 |", 'what is the number of guests for the plan "Gold"?', "4"),
-        ("Divers must:\n\n- Log at least 10 dives", "at least how many dives must divers log?", "10 dives"),
+        ("| Plan | Guests |\n|-|-|\n| Gold | 4 |", "what is the number of guests for the Gold plan?", "4"),
+        ("Divers must:\n\n- Log at least 10 dives", "how many dives must divers log?", "10 dives"),
         (
             '"Berth" means a place where one boat is moored.',
-            'which term means "a place where one boat is moored"?',
-            "Berth",
+            "what does berth mean?",
+            "a place where one boat is moored",
         ),
         ("Bring your Boat Safety Certificate (BSC).", "what does BSC stand for?", "Boat Safety Certificate"),
+        ("## Can I bring a guest?\n\nYes, but only on Sundays.", "can I bring a guest?", "Yes, but only on Sundays."),
+        ("## How much is delivery?\n\nFree for orders over $50.", "how much is delivery?", "Free for orders over $50."),
         ("## Can I bring a dog?\n\nNo. Pets stay outside.", "can I bring a dog?", "No"),
         ("**Where is the office?**\n\nThe office is in Pier House.", "where is the office?", "Pier House"),
         ("Q: How long is a lesson?\nA: A lesson lasts 45 minutes.", "how long is a lesson?", "45 minutes"),
-        ("| Plan | Price |\n|-|-|\n| Gold | $40 |", 'what is the price for the plan "Gold"?', "$40"),
+        ("| Plan | Price |\n|-|-|\n| Gold | $40 |", "what is the price for the Gold plan?", "$40"),
     ],
 )
 def test_english(sentence, question, answer):
@@ -142,42 +111,42 @@ def test_english(sentence, question, answer):
 @pytest.mark.parametrize(
     ("title", "text", "expected"),
     [
-        ("圖書館須知", "押金是５００元。可以退嗎？可以！", {"押金是多少元？": "５００元"}),
-        ("请假规则", "员工应在3个工作日内提交申请。", {"员工应在多少个工作日内提交申请？": "3个工作日"}),
+        ("圖書館須知", "押金是５００元。可以退嗎？可以！", {"押金是多少錢？": "５００元"}),
+        ("请假规则", "员工应在3个工作日内提交申请。", {"员工要在几个工作日内提交申请？": "3个工作日"}),
         (
             "請假規則",
             "喪假依下列規定：\n一、配偶喪亡者，給予八日，工資照給。",
-            {"喪假：配偶喪亡者，給予多少日？": "八日"},
+            {"喪假，配偶喪亡的話，給予幾天？": "八日"},
         ),
         (
             "請假規則",
             "員工連續工作四小時，至少應休息三十分鐘。",
-            {"員工連續工作四小時，至少應休息多少分鐘？": "三十分鐘"},
+            {"員工連續工作四小時，至少要休息幾分鐘？": "三十分鐘"},
         ),
-        ("借閱規則", "續借是指延長同一本書的借閱期限。", {"哪個用語是指「延長同一本書的借閱期限」？": "續借"}),
-        ("借阅规则", "续借是指延长同一本书的借阅期限。", {"哪个用语是指「延长同一本书的借阅期限」？": "续借"}),
+        ("借閱規則", "續借是指延長同一本書的借閱期限。", {"續借的定義是什麼？": "延長同一本書的借閱期限"}),
+        ("借阅规则", "续借是指延长同一本书的借阅期限。", {"续借的定义是什么？": "延长同一本书的借阅期限"}),
         ("借阅规则", "| 证件 | 押金 |\n|-|-|\n| 少儿证 | 50元 |", {"证件「少儿证」的押金是多少？": "50元"}),
-        ("請假規則", "受僱者：指受雇主僱用從事工作之人。", {"哪個用語是指「受雇主僱用從事工作之人」？": "受僱者"}),
-        ("退休辦法", "員工年滿六十歲，得請領退休金。", {"員工年滿多少歲，得請領退休金？": "六十歲"}),
+        ("請假規則", "受僱者：指受雇主僱用從事工作之人。", {"受僱者的定義是什麼？": "受雇主僱用從事工作之人"}),
+        ("退休辦法", "員工年滿六十歲，得請領退休金。", {"員工年滿幾歲，可以請領退休金？": "六十歲"}),
         (
             "檢查辦法",
             "拒絕檢查者，處三萬元以上九萬元以下罰鍰。",
-            {"拒絕檢查者，處多少元以上多少元以下罰鍰？": "三萬元以上九萬元以下"},
+            {"拒絕檢查的話，處多少錢罰鍰？": "三萬元以上九萬元以下"},
         ),
-        ("請假規則", "請假應先報備；因公受傷須休養者，給假五日。", {"因公受傷須休養者，給假多少日？": "五日"}),
-        ("登記辦法", "業者應於開業前三十日，申請登記。", {"業者應於開業前多少日，申請登記？": "三十日"}),
+        ("請假規則", "請假應先報備；因公受傷須休養者，給假五日。", {"因公受傷須休養的話，給假幾天？": "五日"}),
+        ("登記辦法", "業者應於開業前三十日，申請登記。", {"業者要在開業前幾天，申請登記？": "三十日"}),
         (
             "租賃辦法",
             "欠租達二個月，經催告不繳者，終止租約。",
-            {"欠租達多少個月，經催告不繳者，終止租約？": "二個月"},
+            {"欠租達幾個月，經催告不繳的話，終止租約？": "二個月"},
         ),
-        ("議事規則", "會議應有五人以上出席，始得開會。", {"會議應有多少人以上出席，始得開會？": "五人"}),
-        ("員工手冊", "薪資於每月 5 日發放。", {"薪資於每月哪一日發放？": "5 日"}),
-        ("員工手冊", "員工每年享有 NT$9,000 的補助。", {"員工每年享有多少金額的補助？": "NT$9,000"}),
-        ("購物須知", "答：離島地區約需 7 天。", {"離島地區約需多少天？": "7 天"}),
+        ("議事規則", "會議應有五人以上出席，始得開會。", {"會議要有幾人以上出席，才能開會？": "五人"}),
+        ("員工手冊", "薪資於每月 5 日發放。", {"薪資於每月幾號發放？": "5 日"}),
+        ("員工手冊", "員工每年享有 NT$9,000 的補助。", {"員工每年享有多少錢的補助？": "NT$9,000"}),
+        ("購物須知", "答：離島地區約需 7 天。", {"離島地區約需幾天？": "7 天"}),
         ("購物須知", "## 客服電話是多少？\n\n02-2345-6789", {"客服電話是多少？": "02-2345-6789"}),
         ("購物須知", "| 項目 | 專業版 |\n|-|-|\n| 月費 | 899 元 |", {"「專業版」的月費是多少？": "899 元"}),
-        ("停車規則", "大型車：指總重量逾三千公斤之汽車。", {"哪個用語是指「總重量逾三千公斤之汽車」？": "大型車"}),
+        ("停車規則", "大型車：指總重量逾三千公斤之汽車。", {"大型車的定義是什麼？": "總重量逾三千公斤之汽車"}),
         ("停車規則", "有下列情形之一者，廢止登記：\n\n一、一年內受處分達三次。", {}),
         ("請假規則", "前項申請，應於十日內提出。", {}),
     ],
@@ -206,8 +175,8 @@ def test_chinese_keeps_its_script(title, text, expected):
         "The 30 day pass lasts 30 days.",
         "The entry fee is $5.\n\nThe entry fee is $8.",
         "## What does the section above say?\n\nBe kind.",
-        "## How much does delivery cost?\n\nFree for orders over $50.",
-        "## Can I bring a guest?\n\nYes, but only on Sundays.",
+        "Claims filed after 30 days are denied.",
+        "You qualify if:\n\n- Your yearly household income is below $900",
         "| Day | Fee |\n|-|-|\n| Monday | $1 |\n| Monday | $2 |\n| Friday | N/A |",
     ],
 )
@@ -217,8 +186,8 @@ def test_what_would_make_a_poor_question_is_left_alone(text):
 
 def test_joined_clauses_and_pronouns_get_their_subject():
     assert asked("The Harbor Club is a marina. It was founded in 1950, and has 240 berths.") == {
-        "In what year was the Harbor Club founded?": "1950",
-        "How many berths does the Harbor Club have?": "240 berths",
+        "in what year was the Harbor Club founded?": "1950",
+        "how many berths does the Harbor Club have?": "240 berths",
     }
 
 
@@ -244,8 +213,8 @@ def test_a_question_that_is_dropped_does_not_block_another_for_its_fact():
 
 def test_headings_tell_like_questions_apart():
     assert asked("## Sauna\n\nThe entry fee is $5.\n\n## Pool\n\nThe entry fee is $8.") == {
-        "Regarding Harbor Club (Sauna), what is the entry fee?": "$5",
-        "Regarding Harbor Club (Pool), what is the entry fee?": "$8",
+        "what is the entry fee for the sauna?": "$5",
+        "what is the entry fee for the pool?": "$8",
     }
 
 
