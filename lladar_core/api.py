@@ -14,9 +14,9 @@ from .files.reading import StrPath
 from .files.runs import RunRecord
 from .model import Json
 from .protocols import Target
+from .services.gates import Gate
 from .workflows import report
 from .workflows.evaluate import workflow as evaluating
-from .workflows.evaluate.gates import gate_of
 from .workflows.generate import workflow as generate
 from .workflows.run import workflow as run
 
@@ -50,7 +50,7 @@ def evaluate(
 ) -> Evaluation:
     """Judge `responses`, or a dataset and its `answers`. A gate that fails raises, after `output` is written."""
     with invocation("evaluate", {"output": output, **options}) as ctx:
-        gate = gate_of(ctx)
+        (gate := ctx.service(Gate)).require_known_kinds()
         evaluation = evaluating.evaluate(ctx, Path(answers or responses), Path(responses) if answers else None)
         gate.require_pass(evaluation)
         return evaluation

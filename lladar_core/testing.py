@@ -12,8 +12,6 @@ from types import ModuleType
 from typing import Any, Self
 
 from . import api
-from .config.options import build
-from .config.settings import EvaluateSettings
 from .context import open_context
 from .discovery.catalog import Catalog
 from .discovery.importing import import_from
@@ -23,7 +21,7 @@ from .files.evaluations import read_evaluation
 from .files.reading import StrPath, read_json_lines, read_text
 from .model import Json
 from .services.comparisons import Comparer, Limits
-from .workflows.evaluate.gates import Gate
+from .services.gates import Gate
 
 Script = Callable[[str, Json], object]
 Record = tuple[str, str] | tuple[str, str, str]
@@ -145,20 +143,14 @@ def assert_passes(
     document = read_evaluation(evaluation)
     if max_broken is not None and baseline is None:
         raise LladarError("max_broken counts the cases that broke since a baseline. Pass baseline= too.")
-    gates = {
-        "fail_under": fail_under,
-        "min_coverage": min_coverage,
-        "max_unsure": max_unsure,
-        "fail_on": fail_on or None,
-    }
-    gates = {name: value for name, value in gates.items() if value is not None}
-    if not gates and baseline is None:
-        gates["fail_on"] = ("wrong", "unstable") if "unstable" in document["tested"] else ("wrong",)
-    known = [*Catalog().finding_kinds(), *document["tested"]]
+    if baseline is None and (fail_under, min_coverage, max_unsure, tuple(fail_on)) == (None, None, None, ()):
+        fail_on = ("wrong", "unstable") if "unstable" in document["tested"] else ("wrong",)
+    gates = {"fail_under": fail_under, "min_coverage": min_coverage, "max_unsure": max_unsure, "fail_on": fail_on}
     try:
-        Gate.of(build(EvaluateSettings, gates), known).require_pass(document)
-        if baseline is not None:
-            with open_context(model="none") as ctx:
+        with open_context("evaluate", model="none", **gates) as ctx:
+            (gate := ctx.service(Gate)).require_known_kinds(document["tested"])
+            gate.require_pass(document)
+            if baseline is not None:
                 comparer, limits = ctx.service(Comparer), Limits(min_coverage, max_unsure, max_broken)
                 comparer.require_pass(comparer.compare(baseline, [document], limits))
     except (GateFailed, Blocked) as error:

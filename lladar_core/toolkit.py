@@ -15,8 +15,8 @@ from .discovery.declarations import Option
 from .discovery.manifests import MANIFEST
 from .discovery.plugins import KINDS, Plugin
 from .errors import RateLimited
-from .files.artifacts import is_among, json_document, json_lines, protect, publish, sidecar
-from .files.evaluations import read_evaluation
+from .files.artifacts import as_plain, is_among, json_document, json_lines, protect, publish, sidecar
+from .files.evaluations import EVALUATION_VERSION, read_evaluation
 from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
@@ -24,7 +24,6 @@ from .runtime.concurrency import Pace, in_daemon_thread, retry_after, transient_
 from .runtime.console import Console, counted, shortened
 from .runtime.secrets import REDACTED, hidden_in, hide_shape, redact
 from .workflows.datasets import load_format, metadata_of, read_dataset
-from .workflows.evaluate.gates import DEFAULT_MIN_COVERAGE, gate_of, must_pass, too_unsure
 from .workflows.evaluate.intervals import Z_95, by_cluster, clustered_variance, student_t
 from .workflows.evaluate.workflow import evaluate
 from .workflows.generate.workflow import generate

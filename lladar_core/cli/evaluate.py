@@ -4,9 +4,9 @@ from typing import Any
 import click
 
 from ..context import invocation
+from ..services.gates import Gate
 from ..services.reports import ReportView
 from ..workflows.evaluate import workflow
-from ..workflows.evaluate.gates import gate_of
 from . import summaries
 from .commands import Command, shell_words
 
@@ -17,7 +17,7 @@ from .commands import Command, shell_words
 def evaluate(responses: Path, answers: Path | None, **options: Any) -> None:
     """Judge RESPONSES, and compute the statistics. For cue groups, give the dataset and then its ANSWERS."""
     with invocation("evaluate", options, {"output": "evaluation.json"}) as ctx:
-        gate = gate_of(ctx)
+        (gate := ctx.service(Gate)).require_known_kinds()
         evaluation = workflow.evaluate(ctx, answers or responses, responses if answers else None)
         output = ctx.folder_of("output") / ctx.request.values["output"]
         summary = ctx.service(ReportView).summary(evaluation) + summaries.spending(evaluation["usage"])

@@ -8,7 +8,7 @@ from ..context import invocation
 from ..discovery import defaults
 from ..errors import LladarError
 from ..files.runs import RunRecord
-from ..runtime.console import counted
+from ..runtime.console import counted, shortened
 from ..workflows.run.workflow import require_answers, run
 from . import summaries
 from .commands import Command, shell_words
@@ -44,7 +44,7 @@ def _describe_plan(record: RunRecord) -> str:
             f"Would ask {counted(counts['scheduled_trials'], 'trial')} on {counts['scheduled_records']:,} of "
             f"{counted(counts['records'], 'case')} in the first round. Nothing was asked or written.",
             f"Target: {json.dumps(record['target'], ensure_ascii=False)}",
-            *(f"  - {summaries.one_line(question)}" for question in questions),
+            *(f"  - {shortened(question)}" for question in questions),
             "Next: the same command without --dry-run",
         ]
     )

@@ -30,8 +30,3 @@ def of_run(record: RunRecord) -> str:
     if counts["execution_error"]:
         text += f"\nFirst error: {' '.join(str(record['first_error']).split())}\nAdd --retry-errors to ask those again."
     return text + spending(record["usage"])
-
-
-def one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 110 else line[:109] + "…"

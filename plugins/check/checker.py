@@ -10,6 +10,7 @@ from typing import Any
 
 from lladar_core import Blocked, Context, Evaluation, GateFailed, Group, Json, LladarError, toolkit
 from lladar_core.services.comparisons import Comparer, Limits
+from lladar_core.services.gates import Gate
 from lladar_core.services.judges import Judges
 from lladar_core.toolkit import Request, json_lines, protect, publish, read_text, sidecar
 
@@ -64,7 +65,7 @@ class Checker:
             contexts = {s: stack.enter_context(toolkit.context_for(s.workflow, s.request)) for s in stages}
             sees_agent = _refuse_early(contexts, answer)
             judging = [ctx for stage, ctx in contexts.items() if stage.workflow == "evaluate"][-1]
-            gate = toolkit.gate_of(judging)
+            (gate := judging.service(Gate)).require_known_kinds()
             if self.baseline:
                 toolkit.read_evaluation(self.baseline)
             inputs = self._make_way(contexts)

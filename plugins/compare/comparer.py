@@ -8,12 +8,13 @@ from pathlib import Path
 
 from lladar_core import Blocked, Context, GateFailed, Json
 from lladar_core.services.comparisons import Given, Limits
+from lladar_core.services.gates import Gate
 from lladar_core.services.reports import ReportView
 from lladar_core.toolkit import json_document, read_evaluation
 
 from .comparison import compare
 from .pages import Page
-from .runs import run_of
+from .runs import Run, run_of
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,12 @@ class PairedComparer:
     ctx: Context
 
     def compare(self, baseline: Given, candidates: Sequence[Given], limits: Limits = Limits()) -> Json:  # noqa: B008
+        def read(name: str, one: Given) -> Run:
+            evaluation = read_evaluation(one)
+            return run_of(name, evaluation, self.ctx.service(Gate).vetoes(evaluation, limits.max_unsure))
+
         given = [baseline, *candidates]
-        runs = [
-            run_of(name, read_evaluation(one), limits.max_unsure)
-            for name, one in zip(_names(given), given, strict=True)
-        ]
+        runs = list(map(read, _names(given), given))
         comparison = compare(runs[0], runs[1:], limits)
         page = self._page(comparison)
         for candidate in page.candidates:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from lladar_core import Blocked, Json
 from lladar_core.services.comparisons import Limits
-from lladar_core.toolkit import DEFAULT_MIN_COVERAGE, counted
+from lladar_core.services.gates import DEFAULT_MIN_COVERAGE
+from lladar_core.toolkit import counted
 
 from . import doubts
 from .measures import ACCURACY, Measure, Shared, mean, measures_of
@@ -66,7 +67,7 @@ def _one(baseline: Run, candidate: Run, shared: Shared, measures: list[Measure],
         found = [{"code": "errors", "text": "it has no judged case to compare", "advice": "Retry its errors."}]
     broken, fixed = _changes(shared, tested[0]) if tested else ([], [])
     failures = [f"{m.name} is worse by more than noise" for m in tested if m.verdict == "regression"]
-    failures += candidate.must_pass[0]
+    failures += candidate.vetoes.failed
     count = sum(change["candidate_score"] is not None for change in broken)
     if limits.max_broken is not None and count > limits.max_broken:
         failures.append(f"{counted(count, 'case')} broke, and --max-broken allows {limits.max_broken}")

@@ -49,10 +49,10 @@ def of_runs(baseline: Run, candidate: Run, shared: Shared, measures: Sequence[Me
             text = f"the baseline {found} {kind}, and the candidate was not tested for it"
             yield _doubt("not_tested", text, "Ask the candidate the same probes, as often.", kind=kind)
     for run in (baseline, candidate):
-        if run.unsure:
-            cause, _, advice = run.unsure.partition(". ")
+        if run.vetoes.unsure:
+            cause, _, advice = run.vetoes.unsure.partition(". ")
             yield _doubt("unsure", f"in {run.name}, {cause}", advice)
-    for text in candidate.must_pass[1]:
+    for text in candidate.vetoes.unknown:
         yield _doubt("must_pass", text.partition(". Retry")[0].replace("The", "the", 1), "Retry the errors.")
 
 

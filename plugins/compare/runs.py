@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lladar_core import Evaluation, Json, Value
-from lladar_core.toolkit import HEADLINE, must_pass, too_unsure
+from lladar_core.services.gates import Vetoes
+from lladar_core.toolkit import HEADLINE
 
 LATENCY, TOKENS = "latency_seconds", "tokens"
 Key = tuple[str, int]
@@ -73,11 +74,10 @@ class Run:
     finding_kinds: frozenset[str]
     matched_sets: Mapping[str, Mapping[str, float]]
     """By cue dimension: the effect in each matched set."""
-    must_pass: tuple[list[str], list[str]]
-    unsure: str | None
+    vetoes: Vetoes
 
 
-def run_of(name: str, evaluation: Evaluation, max_unsure: float | None) -> Run:
+def run_of(name: str, evaluation: Evaluation, vetoes: Vetoes) -> Run:
     settings, counts = evaluation["evaluation_settings"], (evaluation["run"] or {}).get("counts") or {}
     judge = {"model": settings["model"], "criteria": settings["criteria"], **settings.get("services", {})}
     judge |= {skill["name"]: (skill.get("sha256"), skill.get("options")) for skill in settings["skills"]}
@@ -98,8 +98,7 @@ def run_of(name: str, evaluation: Evaluation, max_unsure: float | None) -> Run:
         [finding for finding in evaluation["findings"] if "record_index" not in finding],
         frozenset(finding["kind"] for finding in evaluation["findings"]),
         sets,
-        must_pass(evaluation),
-        too_unsure(evaluation, max_unsure),
+        vetoes,
     )
 
 

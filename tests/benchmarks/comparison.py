@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from lladar_core.services.comparisons import Limits
+from lladar_core.services.gates import Vetoes
 from lladar_core.testing import load_module
 
 PLUGIN = Path(__file__).resolve().parents[2] / "plugins" / "compare"
@@ -24,7 +25,7 @@ def simulated(name, chances, rng, per_cluster):
         trials = [runs.Scores(one, frozenset(), True) for one in values]
         cases[str(index), 1] = runs.Asked(index, str(index // per_cluster), True, "Q", "A", trials, [""] * TRIALS)
     dimensions = {measure: {"type": "boolean", "better": "higher", "count": CASES * TRIALS} for measure in chances}
-    return runs.Run(name, cases, dimensions, False, {}, (), (), frozenset(), {}, ([], []), None)
+    return runs.Run(name, cases, dimensions, False, {}, (), (), frozenset(), {}, Vetoes())
 
 
 def failure_rate(count, *, measures=1, candidates=1, dropped=False, mixed=False, per_cluster=1):

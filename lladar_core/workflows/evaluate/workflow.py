@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ...config.settings import EvaluateSettings
 from ...context import Context
 from ...discovery import defaults
 from ...errors import Blocked, LladarError
-from ...files.artifacts import as_plain, json_document, publish, sidecar
-from ...files.evaluations import EVALUATION_VERSION, Evaluation, read_evaluation
+from ...files.artifacts import json_document, publish, sidecar
+from ...files.evaluations import Evaluation, read_evaluation
 from ...files.journal import open_journal, require_current, require_same
-from ...files.runs import RunRecord, read_run_record
-from ...model import HEADLINE, Analysis, Item, Json, Judgment
+from ...files.runs import read_run_record
+from ...model import Item, Json
+from ...services.tabulation import Tabulator
 from ..methods import Methods, skill_failures
 from ..responses import SIDECARS, read_items
-from . import aggregation, coverage
-from .entries import ItemWriter, case_entry
 from .grading import Panel
 
 
@@ -63,14 +60,8 @@ def evaluate(
         del items
         services = {name: service.describe() for name, service in ctx.services.items() if hasattr(service, "describe")}
         about = {"model": ctx.model.name, "skills": methods.provenance(), "services": services}
-        evaluation = _evaluation(panel, judgments, mode | about | {"fingerprint": fingerprint}, run, ctx)
-        for grader, analysis in zip(evaluation["graders"], analyses, strict=True):
-            grader["metrics"] = list(analysis.metrics)
-            _absorb(evaluation, as_plain(analysis))
-        tested = _tested_kinds(evaluation, panel, analyses).union(*(other["tested"] for other in alongside))
-        evaluation["tested"] = sorted(tested)
-        for other in alongside:
-            _absorb(evaluation, other)
+        about = mode | about | {"fingerprint": fingerprint}
+        evaluation = ctx.service(Tabulator).evaluation(judgments, panel.seats, analyses, about, run, alongside)
         if output and output.exists() and not evaluation["summary"]["evaluated"]:
             reason = evaluation["items"][0]["reason"]
             raise Blocked(f"Nothing was judged: {reason}. The earlier {output.name} is kept, but is out of date.")
@@ -111,72 +102,3 @@ def _contents(items: Sequence[Item]) -> str:
         if any(more := (case.also_accepted, case.checks, case.stale, trial.sources, trial.tool_calls)):
             contents.update(ascii(more).encode())
     return contents.hexdigest()
-
-
-def _evaluation(
-    panel: Panel, judgments: list[Judgment], settings: Json, run: RunRecord | None, ctx: Context
-) -> Evaluation:
-    tallies = aggregation.tally(judgments)
-    summary = aggregation.summary(tallies)
-    aggregates = {name: aggregation.aggregate(dimension, tallies) for name, dimension in panel.dimensions.items()}
-    graders = []
-    for seat in panel.seats:
-        covered, error = coverage.of_grader(seat, tallies)
-        about = {"name": seat.name, "dimensions": seat.dimensions, "findings": seat.finding_kinds}
-        graders.append(about | {"coverage": covered, "first_error": error})
-        for name in seat.dimensions:
-            if "coverage" not in aggregates[name]:
-                aggregates[name]["coverage"] = coverage.of_dimension(name, seat, tallies)
-    evaluation = Evaluation(
-        schema_version=EVALUATION_VERSION,
-        created=time.strftime("%Y-%m-%d"),
-        evaluation_settings=as_plain(settings),
-        run={name: run.get(name) for name in ("status", "target", "skills", "seed", "counts", "documents")}
-        if run
-        else None,
-        warnings=[*(run["warnings"] if run else ()), *ctx.warnings],
-        plan=as_plain({"dimensions": list(panel.dimensions.values())}),
-        graders=as_plain(graders),
-        summary=summary,
-        metrics=as_plain(aggregation.metrics(tallies, summary, aggregates)),
-        aggregates=as_plain(aggregates),
-        stability=as_plain(aggregation.stability(tallies)) if "rate" in aggregates.get(HEADLINE, {}) else None,
-        breakdowns=as_plain(aggregation.breakdowns(tallies)),
-        usage=ctx.model.usage() | {"target": aggregation.target_usage(judgments)},
-        notes=[],
-        tables=[],
-        answer_sets=[],
-        translations={},
-        tested=[],
-        findings=aggregation.constant_answer(tallies) + aggregation.findings(tallies),
-        passages=[],
-        cases=[case_entry(entry) for entry in tallies],
-        items=[],
-    )
-    del tallies
-    writer = ItemWriter()
-    evaluation["items"] = list(writer.entries(judgments))
-    evaluation["passages"] = writer.passages
-    return evaluation
-
-
-def _tested_kinds(evaluation: Evaluation, panel: Panel, analyses: Sequence[Analysis]) -> set[str]:
-    """The kinds of finding whose absence means something."""
-    kinds = {kind for seat in panel.seats for kind in seat.finding_kinds}.difference(*(a.untested for a in analyses))
-    if (stability := evaluation["stability"]) and evaluation["metrics"]["accuracy"]["value"] is not None:
-        kinds |= {"wrong", "unstable"} if stability["repeated_cases"] else {"wrong"}
-    kinds |= {"constant_answer"} if evaluation["summary"]["records"] >= aggregation.FEWEST_ALIKE else set()
-    return kinds | {finding["kind"] for finding in evaluation["findings"]}
-
-
-def _absorb(evaluation: Evaluation, other: Mapping[str, Any]) -> None:
-    """Add an analysis, or another evaluation less what refers to its own records."""
-    evaluation["metrics"] |= {n: value for n, value in other["metrics"].items() if n not in evaluation["metrics"]}
-    own_records = "items" in other
-    findings = [finding for finding in other["findings"] if not (own_records and "record_index" in finding)]
-    evaluation["findings"] = findings + evaluation["findings"]
-    evaluation["graders"] += [grader | {"dimensions": []} for grader in other.get("graders", ())]
-    for name in ("notes", "tables", "answer_sets"):
-        evaluation[name] += other[name]
-    for language, texts in other["translations"].items():
-        evaluation["translations"].setdefault(language, {}).update(texts)

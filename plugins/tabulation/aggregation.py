@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...discovery import defaults
-from ...files.evaluations import Outcome, Summary
-from ...model import HEADLINE, Case, Dimension, Json, Judgment, Metric, Value
-from ...runtime.console import counted, shortened
-from .intervals import all_pass_chance, clustered_mean, clustered_rate, rate
+from lladar_core import Case, Dimension, Json, Judgment, Metric, Value, clustered_rate, rate
+from lladar_core.services.tabulation import Outcome, Summary
+from lladar_core.toolkit import HEADLINE, counted, defaults, shortened
+
+from .estimates import all_pass_chance, clustered_mean
 
 _MOST_FACET_VALUES = 200
 FEWEST_ALIKE = 3

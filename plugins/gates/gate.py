@@ -4,39 +4,44 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...config.settings import EvaluateSettings
-from ...context import Context
-from ...errors import Blocked, GateFailed, LladarError
-from ...files.evaluations import Evaluation, ItemEntry
-from ...model import HEADLINE
-from ...runtime.console import counted
+from lladar_core import Blocked, Context, Evaluation, GateFailed, LladarError
+from lladar_core.services.gates import DEFAULT_MIN_COVERAGE, Vetoes
+from lladar_core.services.tabulation import ItemEntry
+from lladar_core.toolkit import HEADLINE, counted
 
-DEFAULT_MIN_COVERAGE = 0.95
 _DEFAULT_MAX_UNSURE = 0.5
-_HOST_KINDS = ("wrong", "unstable", "constant_answer")
+_COUNTED_KINDS = ("wrong", "unstable", "constant_answer")
 _ACCURACY = "accuracy"
 
 
-@dataclass(frozen=True)
-class Gate:
-    floors: Mapping[str, float]
-    fail_on: Sequence[str]
-    min_coverage: float | None
-    max_unsure: float | None
+@dataclass
+class Thresholds:
+    ctx: Context
 
-    @classmethod
-    def of(cls, settings: EvaluateSettings, known_kinds: Sequence[str]) -> Gate:
-        """A mistyped kind would be a gate that cannot fail, so it is refused."""
-        kinds = [kind.strip() for entry in settings.fail_on for kind in entry.split(",")]
-        allowed = sorted({*_HOST_KINDS, *known_kinds})
-        if unknown := [kind for kind in kinds if kind not in allowed]:
-            raise LladarError(f"--fail-on {unknown[0]}: no skill reports that kind. Choose from: {', '.join(allowed)}.")
+    def __post_init__(self) -> None:
+        settings = self.ctx.settings
+        self.min_coverage: float | None = getattr(settings, "min_coverage", None)
+        self.max_unsure: float | None = getattr(settings, "max_unsure", None)
         # Sorted, so that the higher of two floors for one measure stands.
-        return cls(dict(sorted(map(_floor, settings.fail_under))), kinds, settings.min_coverage, settings.max_unsure)
+        self.floors = dict(sorted(map(_floor, getattr(settings, "fail_under", ()))))
+        self.fail_on = [kind.strip() for entry in getattr(settings, "fail_on", ()) for kind in entry.split(",")]
+
+    def require_known_kinds(self, more: Sequence[str] = ()) -> None:
+        """A mistyped kind would be a gate that cannot fail."""
+        if not self.fail_on:
+            return
+        catalog, skills = self.ctx.catalog, self.ctx.settings.skill
+        passed = [catalog.skill(s, self.ctx.folder_of("skill")) for s in skills if isinstance(s, str | Path)]
+        allowed = sorted({*_COUNTED_KINDS, *more, *catalog.finding_kinds(passed)})
+        if unknown := [kind for kind in self.fail_on if kind not in allowed]:
+            raise LladarError(f"--fail-on {unknown[0]}: no skill reports that kind. Choose from: {', '.join(allowed)}.")
+
+    def vetoes(self, evaluation: Evaluation, max_unsure: float | None) -> Vetoes:
+        return Vetoes(*must_pass(evaluation), too_unsure(evaluation, max_unsure))
 
     def __bool__(self) -> bool:
         return bool(self.floors or self.fail_on) or self.min_coverage is not None or self.max_unsure is not None
@@ -161,11 +166,3 @@ def told_apart(first: float, second: float, as_percent: bool = True) -> tuple[st
     forms = (f".{digits}%" if as_percent else f".{digits + 1}f" for digits in range(1, 12))
     form = next((form for form in forms if format(first, form) != format(second, form)), "")
     return format(first, form), format(second, form)
-
-
-def gate_of(ctx: Context) -> Gate:
-    """Checks the gate's options now, before any work, and returns the gate."""
-    settings = ctx.settings
-    assert isinstance(settings, EvaluateSettings)
-    passed = [ctx.catalog.skill(s, ctx.folder_of("skill")) for s in settings.skill if isinstance(s, str | Path)]
-    return Gate.of(settings, ctx.catalog.finding_kinds(passed) if settings.fail_on else ())

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from ...files.artifacts import as_plain
-from ...files.evaluations import CaseEntry, ItemEntry
-from ...model import Json, Judgment, Message, Result, Retrieved, Trial, Verdict
+from lladar_core import Json, Judgment, Message, Result, Retrieved, Trial, Verdict
+from lladar_core.services.tabulation import CaseEntry, ItemEntry
+from lladar_core.toolkit import as_plain
+
 from .aggregation import Tally
 
 _CASE_EXTRAS = ("facets", "evidence", "also_accepted", "checks", "must_pass", "stale")

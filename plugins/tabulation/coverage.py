@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ...model import HEADLINE, Judgment, Metric
+from lladar_core import Judgment, Metric, rate
+from lladar_core.services.tabulation import Seat
+from lladar_core.toolkit import HEADLINE
+
 from .aggregation import Tally
-from .grading import Seat
-from .intervals import rate
 
 State = Callable[[Judgment], bool | None]
 """Whether an answered item was judged; None where there was nothing to judge."""
