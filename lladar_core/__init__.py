@@ -13,107 +13,35 @@ if TYPE_CHECKING:
     from .errors import Blocked, GateFailed, ItemError, LladarError, NeedsChoice, TransientError, UnusableReply
     from .files.evaluations import Evaluation
     from .hookspecs import hookimpl
-    from .model import (
-        Analysis,
-        AnswerColumn,
-        AnswerSet,
-        Attempt,
-        Case,
-        Dimension,
-        Evidence,
-        Group,
-        History,
-        Item,
-        Json,
-        Judgment,
-        Message,
-        Metric,
-        Passage,
-        Reply,
-        Report,
-        Result,
-        Retrieved,
-        Row,
-        Session,
-        Skipped,
-        Source,
-        Stop,
-        Table,
-        ToolCall,
-        Trial,
-        Value,
-        Verdict,
-    )
-    from .protocols import Grader, Sources, Target
+    from .model import *
+    from .protocols import Sources, Target
     from .runtime.console import printable
-    from .runtime.llm.provider import ModelReply, ModelRequest
     from .runtime.secrets import hide
+    from .services.grading import Grader
+    from .services.models import ModelReply, ModelRequest
     from .workflows.evaluate.intervals import clustered_rate, rate
 
 # Cheapest first: a name comes from the first of these that has it.
 _MODULES = (
-    *("errors", "model", "hookspecs", "protocols", "runtime.secrets", "runtime.console", "discovery.rows"),
-    *("runtime.llm.provider", "workflows.evaluate.intervals", "files.evaluations", "context", "cli.commands", "api"),
+    *("errors", "model", "hookspecs", "protocols", "services.grading", "services.models", "runtime.secrets"),
+    *("runtime.console", "discovery.rows", "workflows.evaluate.intervals", "files.evaluations", "context"),
+    *("cli.commands", "api"),
 )
 
 __all__ = [
-    "Analysis",
-    "AnswerColumn",
-    "AnswerSet",
-    "Attempt",
-    "Blocked",
-    "Case",
-    "Command",
-    "Context",
-    "Dimension",
-    "Evaluation",
-    "Evidence",
-    "GateFailed",
-    "Grader",
-    "Group",
-    "History",
-    "Item",
-    "ItemError",
-    "Json",
-    "Judgment",
-    "LladarError",
-    "Message",
-    "Metric",
-    "ModelReply",
-    "ModelRequest",
-    "NeedsChoice",
-    "Passage",
-    "Reply",
-    "Report",
-    "Result",
-    "Retrieved",
-    "Row",
-    "Session",
-    "Skill",
-    "Skipped",
-    "Source",
-    "Sources",
-    "Stop",
-    "Table",
-    "Target",
-    "ToolCall",
-    "TransientError",
-    "Trial",
-    "UnusableReply",
-    "Value",
-    "Verdict",
-    "check",
-    "clustered_rate",
-    "create_report",
-    "create_test_dataset",
-    "evaluate",
-    "hide",
-    "hookimpl",
-    "printable",
-    "rate",
-    "read_rows",
-    "run_agent",
-]
+    # To call the workflows
+    "check", "create_report", "create_test_dataset", "evaluate", "run_agent", "read_rows", "Evaluation",
+    "Blocked", "GateFailed", "ItemError", "LladarError", "NeedsChoice", "TransientError", "UnusableReply",
+    # To write any skill
+    "hookimpl", "Context", "Skill", "Json", "Case", "Trial", "Message", "Retrieved", "ToolCall", "printable",
+    # A generator, a strategy or a report
+    "Sources", "Source", "Passage", "Evidence", "Group", "Skipped", "Attempt", "History", "Stop", "Report",
+    # A grader
+    "Grader", "Item", "Dimension", "Value", "Verdict", "Result", "Judgment",
+    "Analysis", "Metric", "Table", "AnswerSet", "AnswerColumn", "rate", "clustered_rate",
+    # A plugin
+    "Target", "Session", "Reply", "ModelRequest", "ModelReply", "Row", "Command", "hide",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 from .config.options import build
 from .config.request import Request, listed, make_request, suggestion
 from .config.settings import SETTINGS, Settings
-from .discovery import defaults
 from .discovery.catalog import Skill
 from .errors import LladarError
 from .files.journal import Journal
@@ -24,9 +23,9 @@ from .files.reading import read_text
 from .model import Json, digest
 from .runtime.concurrency import Loop, ordered_map
 from .runtime.console import Console
-from .runtime.llm.client import Model
 from .runtime.secrets import redact
 from .services.credentials import Credentials
+from .services.models import Model
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -66,7 +65,7 @@ class Context:
         """The generation record of the dataset that was read, less its list of records."""
         self.borrowed: dict[str, Skill] = {}
         self.service(Credentials).hide_in(os.environ)
-        self.model = Model(self._model_name(), self)
+        self.model = self.service(Model)
 
     @cached_property
     def env_file_values(self) -> Mapping[str, str]:
@@ -85,10 +84,6 @@ class Context:
         self.service(Credentials).hide_in(self._environment)
         process = {name: value for name, value in os.environ.items() if value}
         return {**self.env_file_values, **process, **self._environment}
-
-    def _model_name(self) -> str:
-        facts = self.request.facts | {f"env:{name}" for name in self.env}
-        return self.settings.model or self.env.get("LLADAR_MODEL") or defaults.first("model", "choose", facts) or "none"
 
     def rng(self, label: str) -> random.Random:
         """Random numbers that depend on `--seed` and the label alone."""
@@ -179,7 +174,6 @@ def context_for(workflow: str, request: Request) -> Iterator[Context]:
         ctx.loop.cancel()
         for service in ctx.services.values():
             getattr(service, "close", lambda: None)()
-        ctx.model.close()
         ctx.loop.close()
 
 

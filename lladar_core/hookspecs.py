@@ -9,7 +9,8 @@ import pluggy
 
 from .files.evaluations import Evaluation
 from .model import Attempt, Case, Group, History, Item, Report, Skipped
-from .protocols import Grader, Sources
+from .protocols import Sources
+from .services.grading import Grader
 
 if TYPE_CHECKING:
     from .context import Context

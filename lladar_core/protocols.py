@@ -1,4 +1,4 @@
-"""What skills receive, and what graders and plugins implement."""
+"""What skills receive, and what targets and formats implement."""
 
 from __future__ import annotations
 
@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from .model import (
-    Analysis,
     Case,
-    Dimension,
     Group,
     Item,
     Json,
-    Judgment,
     Passage,
     Reply,
     Row,
@@ -21,7 +18,6 @@ from .model import (
     Skipped,
     Source,
     Trial,
-    Verdict,
 )
 
 if TYPE_CHECKING:
@@ -40,29 +36,6 @@ class Sources(Protocol):
 
     def chunks(self, size: int = 2000, overlap: float = 0.1) -> Sequence[Passage]:
         """Stretches of at most `size` characters, in document order."""
-
-
-class Grader:
-    """Judges items against a rubric. `grade` may be called from several threads at once."""
-
-    rubric: Sequence[Dimension] = ()
-    final: bool = False
-    """A final grader's values replace any other's, and a grader whose first dimension it settled is not asked."""
-
-    def takes(self, case: Case) -> bool:
-        """Whether it would grade this case. A failed trial lowers the coverage of the graders that would have."""
-        return True
-
-    def prepare(self, items: Sequence[Item]) -> None:
-        """Called once with the answered items, before any `grade`: the place for work that is cheaper in batches."""
-
-    def grade(self, item: Item) -> Verdict | None:
-        """Judge an answered item, or return None if it is not for this grader. An `ItemError` fails it alone."""
-        return None
-
-    def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
-        """Count over every item, failed ones included. No model may be asked here."""
-        return Analysis()
 
 
 class Target:

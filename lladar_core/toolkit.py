@@ -14,9 +14,21 @@ from .discovery.catalog import WORKFLOWS, Catalog
 from .discovery.declarations import Option
 from .discovery.manifests import MANIFEST
 from .discovery.plugins import KINDS, Plugin
-from .errors import RateLimited
-from .files.artifacts import as_plain, is_among, json_document, json_lines, protect, publish, sidecar
+from .errors import Outage, RateLimited
+from .files.artifacts import (
+    as_plain,
+    is_among,
+    json_document,
+    json_lines,
+    make_folder,
+    protect,
+    publish,
+    sidecar,
+    to_json,
+    write_failure,
+)
 from .files.evaluations import EVALUATION_VERSION, read_evaluation
+from .files.journal import Journal
 from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest

@@ -41,7 +41,7 @@ def read_bytes(path: StrPath, most: int = -1) -> bytes:
 def read_lines(path: StrPath, *, ours: bool = False) -> Iterator[str]:
     """A file's lines, whatever its encoding and line ends. JSON that we wrote is Unicode, and needs no guess."""
     if ours:
-        encoding = json.detect_encoding(read_bytes(path, 4))
+        encoding: str = json.detect_encoding(read_bytes(path, 4))
         stream: BinaryIO = Path(path).open("rb")  # noqa: SIM115
     else:
         import chardet

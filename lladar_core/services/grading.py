@@ -1,10 +1,32 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from ..model import Analysis, Case, Item, Json, Verdict
-from ..protocols import Grader
+from ..model import Analysis, Case, Dimension, Item, Json, Judgment, Verdict
 
 ANSWERED, DECLINED, ASKED = OUTCOMES = ("completed_answer", "completed_no_answer", "awaiting_clarification")
+
+
+class Grader:
+    """Judges items against a rubric. `grade` may be called from several threads at once."""
+
+    rubric: Sequence[Dimension] = ()
+    final: bool = False
+    """A final grader's values replace any other's, and a grader whose first dimension it settled is not asked."""
+
+    def takes(self, case: Case) -> bool:
+        """Whether it would grade this case. A failed trial lowers the coverage of the graders that would have."""
+        return True
+
+    def prepare(self, items: Sequence[Item]) -> None:
+        """Called once with the answered items, before any `grade`: the place for work that is cheaper in batches."""
+
+    def grade(self, item: Item) -> Verdict | None:
+        """Judge an answered item, or return None if it is not for this grader. An `ItemError` fails it alone."""
+        return None
+
+    def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
+        """Count over every item, failed ones included. No model may be asked here."""
+        return Analysis()
 
 
 class ModelJudge(Protocol):

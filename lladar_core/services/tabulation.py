@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from ..files.evaluations import CaseEntry as CaseEntry
@@ -14,9 +14,11 @@ class Seat(Protocol):
     """A grader, as the evaluation knows it."""
 
     name: str
-    rubric: Mapping[str, Dimension]
-    dimensions: list[str]
+    rubric: dict[str, Dimension]
     finding_kinds: Sequence[str]
+
+    @property
+    def dimensions(self) -> list[str]: ...
 
     def takes(self, case: Case) -> bool: ...
 

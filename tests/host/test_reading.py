@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lladar_core import ItemError, evaluate, read_rows, run_agent
-from lladar_core.runtime.llm.replies import parse_reply
-from support import lladar, read_jsonl, spawn, write, write_records
+from lladar_core.testing import load_module
+from support import ROOT, lladar, read_jsonl, spawn, write, write_records
 
+parse_reply = load_module(ROOT / "plugins/model_client", "replies").parse_reply
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 FIELDS = ["question", "expected_answer", "actual_response"]
 RECORDS = [["圖書館每週哪一天休館？", "每週二", "星期二休館"], ["The code, in full; please?", "007", '"007"\nis it']]

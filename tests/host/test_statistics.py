@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from lladar_core import clustered_rate, rate
 from lladar_core.testing import load_module
-from lladar_core.workflows.evaluate.intervals import all_pass_chance, clustered_variance, student_t
+from lladar_core.workflows.evaluate.intervals import clustered_variance, student_t
 from support import ROOT
 
+all_pass_chance = load_module(ROOT / "plugins/tabulation", "estimates").all_pass_chance
 paired_test = load_module(ROOT / "plugins/compare", "paired").paired_test
 agreement = load_module(ROOT / "plugins/agreement", "coefficients")
 cohen_kappa, fleiss_kappa, krippendorff_alpha = (

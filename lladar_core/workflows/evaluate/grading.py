@@ -12,8 +12,8 @@ from ...context import Context
 from ...discovery.importing import describe_failure
 from ...errors import Blocked, ItemError, LladarError, Outage
 from ...model import HEADLINE, Analysis, Case, Dimension, Item, Judgment, Result, Value, Verdict
-from ...protocols import Grader
 from ...runtime.secrets import redact
+from ...services.grading import Grader
 
 _OUTAGES_IN_A_ROW = 10
 _NO_REFERENCE = Verdict({}, "It has no right answer.")
@@ -32,7 +32,7 @@ def value_problem(value: object, dimension: Dimension) -> str | None:
     return "is out of range" if too_low or too_high else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Seat:
     """A grader on the panel. `rubric` maps its own names to the dimensions as the evaluation has them."""
 
@@ -70,7 +70,7 @@ class Panel:
         self._ordinary = [seat for seat in self.seats if not seat.final]
 
     def judge_all(self, items: Sequence[Item], ctx: Context, strict: bool) -> list[Judgment]:
-        judgments, outages = [], 0
+        judgments, outages = list[Judgment](), 0
         self._prepare([item for item in items if item.trial.ok and not item.case.stale])
         order = _repeats_last(items) if ctx.model else range(len(items))
         with ctx.console.progress("Judging", len(items)) as step:

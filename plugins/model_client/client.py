@@ -10,37 +10,19 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from ...config.settings import Settings, per_second
-from ...discovery.catalog import Catalog
-from ...errors import Blocked, ItemError, LladarError, Outage, TransientError, UnusableReply
-from ...files.journal import Journal
-from ...files.schemas import schema_problem
-from ...model import Json, digest
-from ..concurrency import Loop, Pace
-from ..console import Console, counted
+from lladar_core import Blocked, Context, ItemError, Json, LladarError, TransientError, UnusableReply
+from lladar_core.services.models import ModelReply, ModelRequest, Provider
+from lladar_core.toolkit import Journal, Outage, Pace, counted, defaults, digest, per_second, schema_problem
+
 from .cache import cache_reply, cached_reply
-from .provider import ModelReply, ModelRequest, Provider
 from .replies import parse_reply
 from .trace import Trace
 
 T = TypeVar("T")
 Check = Callable[[Json], str | None]
 _TIMEOUT_SECONDS = 120.0
-
-
-class _Surroundings(Protocol):
-    """The part of a command's context that the model needs."""
-
-    workflow: str
-    settings: Settings
-    catalog: Catalog
-    console: Console
-    loop: Loop
-
-    @property
-    def env(self) -> Mapping[str, str]: ...
 
 
 @dataclass(frozen=True)
@@ -54,13 +36,15 @@ class _Question:
     trace: Trace | None
 
 
-class Model:
-    """False when no model is set. `ask` may be called from any thread but the event loop's."""
+@dataclass
+class Client:
+    ctx: Context
 
-    def __init__(self, name: str, ctx: _Surroundings) -> None:
+    def __post_init__(self) -> None:
+        ctx, settings = self.ctx, self.ctx.settings
+        facts = ctx.request.facts | {f"env:{name}" for name in ctx.env}
+        name = settings.model or ctx.env.get("LLADAR_MODEL") or defaults.first("model", "choose", facts) or "none"
         self.name = "none" if name.lower() == "none" else name
-        self._ctx = ctx
-        settings = ctx.settings
         # While trials run, --rate and --timeout are about the target.
         shared = ctx.workflow != "run"
         self.concurrency = settings.model_concurrency or settings.concurrency
@@ -100,8 +84,8 @@ class Model:
     @cached_property
     def _provider(self) -> Provider:
         factory = self._factory.load()
-        lent = {"ctx": self._ctx} if "ctx" in inspect.signature(factory).parameters else {}
-        provider: Provider = factory(self.name.partition(":")[2], self._ctx.env, **lent)
+        lent = {"ctx": self.ctx} if "ctx" in inspect.signature(factory).parameters else {}
+        provider: Provider = factory(self.name.partition(":")[2], self.ctx.env, **lent)
         return provider
 
     def ask(
@@ -118,27 +102,19 @@ class Model:
         private: bool = False,
         wanted: Sequence[str] = (),
     ) -> Json:
-        """A reply that fits `schema`, and in which `check` finds no problem; or an `UnusableReply` after `attempts`.
-
-        An identical request is paid for once: give a `salt` to get another reply. A `private` one is sent once,
-        with no retry, and is not traced, cached or journalled. The model is told that the `wanted` fields are
-        required, but a reply stands without them. Treat the result as read-only.
-        """
         self.require()
         shown = schema | {"required": [*wanted, *schema.get("required", ())]} if wanted else schema
         request = ModelRequest(system, prompt, shown, max_output_tokens)
         if private:
             return self._converse(_Question(request, schema, label, check, 1, 0, None))
-        question = _Question(request, schema, label, check, attempts, self._ctx.settings.retries, self.trace)
+        question = _Question(request, schema, label, check, attempts, self.ctx.settings.retries, self.trace)
         key = digest([self.name, system, prompt, schema, max_output_tokens, salt])
         return self.remembered(key, lambda: self._converse(question), lambda reply: not _problem(reply, question))
 
     def remembered(self, key: str, work: Callable[[], Json], valid: Callable[[Json], bool]) -> Json:
-        """`once`, and with `--cache` across runs too, while what is cached is still `valid`."""
         return self.once(key, lambda: self._cached(key, work, valid))
 
     def once(self, key: str, work: Callable[[], Json]) -> Json:
-        """Do model-backed work once for each key, across threads and across `--resume`."""
         mine: Future[Json] = Future()
         known = self._replies.setdefault(key, mine)
         if known is not mine:
@@ -154,7 +130,7 @@ class Model:
         return reply
 
     def _cached(self, key: str, work: Callable[[], Json], valid: Callable[[Json], bool]) -> Json:
-        settings = self._ctx.settings
+        settings = self.ctx.settings
         if not (settings.cache or settings.refresh_cache):
             return work()
         key = digest([key, self.provider.destination])
@@ -186,7 +162,7 @@ class Model:
                 trace.save(call, name, content)
 
         try:
-            reply = self._ctx.loop.wait(self.metered(lambda: provider.complete(request), _usage, question.retries))
+            reply = self.ctx.loop.wait(self.metered(lambda: provider.complete(request), _usage, question.retries))
         except LladarError as error:
             if trace and call:
                 trace.end(call, str(error))
@@ -213,10 +189,8 @@ class Model:
     async def metered(
         self, send: Callable[[], Awaitable[T]], usage: Callable[[T], Mapping[str, int] | None], retries: int
     ) -> T:
-        """Make one request to the provider, under the limits and in the totals."""
-
         async def request() -> T:
-            limit = self._ctx.settings.max_model_calls
+            limit = self.ctx.settings.max_model_calls
             if self._stopped:
                 raise self._stopped
             if limit is not None and self._requests >= limit:
@@ -254,14 +228,12 @@ class Model:
             self._journal.append("usage", "", spent)
 
     def journal_to(self, journal: Journal) -> None:
-        """Keep replies and totals in this journal, starting from what it already holds."""
         self._journal = journal
         self._replies.update(journal.take("reply"))
         for _, spent in journal.take("usage"):
             self._totals.update(spent)
 
     def usage(self) -> Json:
-        """Token totals are null when no call reported any."""
         totals = self._totals
         unknown = totals["calls"] > 0 and "input_tokens" not in totals
         tokens = {name: None if unknown else totals[name] for name in ("input_tokens", "output_tokens")}
@@ -270,7 +242,7 @@ class Model:
 
     def close(self) -> None:
         if "_provider" in vars(self):
-            self._ctx.loop.wait(self._provider.close(), cleanup=True)
+            self.ctx.loop.wait(self._provider.close(), cleanup=True)
 
 
 def _usage(reply: ModelReply) -> Mapping[str, int] | None:

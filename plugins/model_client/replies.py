@@ -6,9 +6,8 @@ import json
 import math
 import re
 
-from ...errors import ItemError
-from ...model import Json
-from ..secrets import redact
+from lladar_core import ItemError, Json
+from lladar_core.toolkit import redact
 
 MAX_REPLY_CHARACTERS = 2**22
 _MOST_FALSE_STARTS = 20

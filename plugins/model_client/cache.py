@@ -7,8 +7,8 @@ import os
 import threading
 from pathlib import Path
 
-from ...files.artifacts import make_folder, to_json, write_failure
-from ...model import Json
+from lladar_core import Json
+from lladar_core.toolkit import make_folder, to_json, write_failure
 
 _FOLDER = Path(".lladar", "cache")
 _VERSION = 1

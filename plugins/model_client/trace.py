@@ -10,9 +10,7 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from ...files.artifacts import make_folder, to_json, write_failure
-from ..console import Console
-from ..secrets import redact
+from lladar_core.toolkit import Console, make_folder, redact, to_json, write_failure
 
 
 class Trace:

@@ -1,1 +1,0 @@
-"""One wrapper round any model provider."""
