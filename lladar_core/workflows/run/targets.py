@@ -52,6 +52,6 @@ def open_target(ctx: Context) -> Target:
     if len({factory.name for factory in claims.values()}) > 1:
         raise LladarError(f"{' and '.join(claims)} cannot be combined. Choose one target.")
     target: Target = ctx.build(
-        next(iter(claims.values())).load(), ctx=ctx, address=address, ctx=ctx, base=ctx.folder_of("target")
+        next(iter(claims.values())).load(), ctx=ctx, address=address, base=ctx.folder_of("target")
     )
     return target
