@@ -9,7 +9,7 @@ from lladar_core import Context
 from lladar_core.services.matching import AnswerMatcher
 from lladar_core.services.sentences import Sentences
 
-from .words import NOT, terms
+from .words import HAN, NOT, terms
 
 _CITATION = re.compile(
     r"\[(?:\^|doc|source|ref)? ?\d{1,3}(?:[,–-] ?\d{1,3})*\](?:\([^()\s]*\))?|【[^【】]{1,80}】"
@@ -35,6 +35,10 @@ _COURTESY = re.compile(
 )
 _GREETING = re.compile(
     r"\W*(?:(?:hi|hello|hey|dear|thanks|thank you|sure|okay|great|got it),? ?\w{0,20}|[您你]好)[,，] ?", re.I
+)
+_HEDGE = re.compile(
+    rf"\b(?:(?:i|we|my|me|us)\b|sorry|please|none|nothing|lack|beyond|out(?:side| of)|missing|silent|insuff|un[acfks])"
+    rf"|[{HAN}]"
 )
 _TURN = re.compile(r",? but |[,;] however,? |; |[，,](?:但是?|不過|不过)")
 _CODE = re.compile(r"```.*?(?:```|$)", re.S)
@@ -92,7 +96,8 @@ def _without_numbering(text: str) -> str:
 
 
 def _may_decline(claim: Claim) -> bool:
-    return NOT in claim.terms or len(claim.terms) <= 2 * _FEW_TERMS
+    """Most sentences plainly do not, and the matcher's reading of them would cost more than all the rest."""
+    return NOT in claim.terms or len(claim.terms) <= 3 or _HEDGE.search(claim.text.lower()) is not None
 
 
 def _is_talk(claim: Claim) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from lladar_core.services.numbers import Amount, Date, Mention, Numbers
 
@@ -18,9 +19,12 @@ _NEIGHBOURS = 3
 class Figures:
     def __init__(self, numbers: Numbers) -> None:
         self._numbers = numbers
+        self.of = lru_cache(64)(numbers.find)
 
-    def of(self, claim: Claim) -> list[Mention]:
-        return self._numbers.find(claim.plain)
+    def _in(self, statement: Statement) -> list[Mention]:
+        if statement.figures is None:
+            statement.figures = self._numbers.find(statement.text)
+        return statement.figures
 
     def is_stated(self, claim: Claim, mention: Mention, statements: Sequence[Statement], whole: str) -> bool:
         """A count of things that are listed, such as `three ways`, needs no source."""
@@ -41,7 +45,7 @@ class Figures:
         return any(
             self._gives(other, mention) or (rough and _rounds_to(other, mention))
             for statement in (*likely, *statements)
-            for other in statement.figures
+            for other in self._in(statement)
         )
 
     def _gives(self, source: Mention, claimed: Mention) -> bool:
@@ -59,13 +63,14 @@ class Figures:
         text, value = claim.plain[mention.start : mention.end], mention.value
         if text.lower() == "one" or (text.isdigit() and claim.plain[mention.end :].lstrip("*").startswith(":")):
             return None
-        claimed = [other.value for other in self.of(claim) if other.value != value]
+        claimed = [other.value for other in self.of(claim.plain) if other.value != value]
         own = set(terms(text))
         about, around = set(claim.terms) - own, _around(claim.plain, mention)
         rivals = [
             (statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
             for statement in near
-            for other in statement.figures
+            if len(about.intersection(statement.terms)) >= 2
+            for other in self._in(statement)
             if self._competes(other, mention)
             # A claim may gather the figures of several statements that are alike.
             if own <= set(statement.terms) or not any(self._numbers.agrees(other.value, one) for one in claimed)
@@ -92,7 +97,7 @@ class Figures:
         return None
 
     def _homes(self, mention: Mention, statements: Iterable[Statement]) -> Iterator[tuple[Statement, Mention]]:
-        return ((s, other) for s in statements for other in s.figures if self._gives(other, mention))
+        return ((s, other) for s in statements for other in self._in(s) if self._gives(other, mention))
 
     def _competes(self, other: Mention, mention: Mention) -> bool:
         one, value = other.value, mention.value

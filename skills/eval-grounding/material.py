@@ -1,18 +1,16 @@
-"""What an answer may rest on, read once however many answers share it."""
+"""Reads what an answer may rest on as statements."""
 
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from typing import Any
 
-from lladar_core import Context
-from lladar_core.services.numbers import Mention, Numbers
+from lladar_core.services.numbers import Mention
 from lladar_core.services.sentences import Sentences
 
-from .words import terms
+from .words import script, terms
 
 _TABLE = re.compile(r"^[ \t]*\|?.*\|.*\n[ \t]*\|?[ :]*-[ :|-]*\n(?:.*\|.*(?:\n|$))+", re.M)
 _REFERS_BACK = re.compile(r"\b(?:it|its|they|their|this|these|that|he|she|his|her)\b|[其該该此這这]|前項", re.I)
@@ -20,72 +18,59 @@ _LONGEST_SENTENCE = 1000
 _HEADING_TERMS = 8
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Statement:
     """A sentence of a source, or a table's cell with the names of its row and column."""
 
     text: str
-    terms: list[str]
-    setting: Sequence[str]
-    """The terms of its heading, and of the sentence that it refers back to."""
-    _numbers: Numbers
-    _figures_from: int = 0
+    terms: Sequence[str]
+    heading: Sequence[str]
+    before: Sequence[str] = ()
+    figures: list[Mention] | None = None
+    """Kept here by `Figures`, once it has needed them."""
 
-    @cached_property
-    def figures(self) -> list[Mention]:
-        return [mention for mention in self._numbers.find(self.text) if mention.end > self._figures_from]
+    @property
+    def setting(self) -> Sequence[str]:
+        """The terms of its heading, and of the sentence that it refers back to."""
+        return [*self.heading, *self.before] if _REFERS_BACK.search(self.text) else self.heading
 
 
-@dataclass(frozen=True, eq=False)
 class Document:
-    text: str
-    statements: Sequence[Statement]
-    terms: frozenset[str]
-    pairs: frozenset[int]
-    """The hash of each pair of neighbouring terms."""
-
-
-class Reader:
-    def __init__(self, ctx: Context) -> None:
-        self._sentences, self._numbers = ctx.service(Sentences), ctx.service(Numbers)
-        self.read = lru_cache(512)(self._read)
-
-    def _read(self, text: str) -> Document:
-        statements: list[Statement] = []
+    def __init__(self, text: str, sentences: Sentences) -> None:
+        self.text, self.script = text, script(text)
+        self.statements: list[Statement] = []
         position, text = 0, text.replace("\r", "")
         for table in _TABLE.finditer(text) if "|" in text and max(map(len, text.split("\n"))) < 5000 else ():
-            statements += self._prose(text[position : table.start()])
-            statements += self._cells(table[0], statements[-1].terms if statements else ())
+            self.statements += _prose(sentences.split(text[position : table.start()], wrapped=True))
+            self.statements += _cells(table[0], self.statements[-1].terms if self.statements else ())
             position = table.end()
-        statements += self._prose(text[position:])
-        pairs = (hash(pair) for statement in statements for pair in itertools.pairwise(statement.terms))
-        return Document(text, statements, frozenset(t for s in statements for t in s.terms), frozenset(pairs))
+        self.statements += _prose(sentences.split(text[position:], wrapped=True))
 
-    def _prose(self, text: str) -> Iterator[Statement]:
-        heading: list[str] = []
-        before: list[str] = []
-        for whole in (" ".join(sentence.split()) for sentence in self._sentences.split(text, wrapped=True)):
-            # The pieces of a sentence that never ends overlap, so that each figure is whole in one of them.
-            for start in range(0, len(whole), _LONGEST_SENTENCE):
-                sentence = whole[start : start + _LONGEST_SENTENCE + 100]
-                own = terms(sentence)
-                yield Statement(
-                    sentence, own, heading + before if _REFERS_BACK.search(sentence) else heading, self._numbers
-                )
-                if sentence[-1] in ":：?？" or (len(own) <= _HEADING_TERMS and sentence[-1].isalpha()):
-                    heading = own
-                before = own
 
-    def _cells(self, table: str, lead: Sequence[str]) -> Iterator[Statement]:
-        header, _, *rows = (
-            [cell.strip() for cell in line.strip().strip("|").split("|")] for line in table.strip("\n").split("\n")
-        )
-        for name, *cells in rows:
-            row = f"{header[0]} {name}"
-            yield Statement(row, terms(row), lead, self._numbers)
-            for column, cell in zip(itertools.chain(header[1:], itertools.repeat("")), cells, strict=False):
-                text = f"{row}, {column}: {cell}"
-                yield Statement(text, terms(text), lead, self._numbers)
+def _prose(sentences: Iterable[str]) -> Iterator[Statement]:
+    heading: list[str] = []
+    before: list[str] = []
+    for whole in (" ".join(sentence.split()) for sentence in sentences):
+        # The pieces of a sentence that never ends overlap, so that each figure is whole in one of them.
+        for start in range(0, len(whole), _LONGEST_SENTENCE):
+            sentence = whole[start : start + _LONGEST_SENTENCE + 100]
+            own = terms(sentence)
+            yield Statement(sentence, own, heading, before)
+            if sentence[-1] in ":：?？" or (len(own) <= _HEADING_TERMS and sentence[-1].isalpha()):
+                heading = own
+            before = own
+
+
+def _cells(table: str, lead: Sequence[str]) -> Iterator[Statement]:
+    header, _, *rows = (
+        [cell.strip() for cell in line.strip().strip("|").split("|")] for line in table.strip("\n").split("\n")
+    )
+    for name, *cells in rows:
+        row = f"{header[0]} {name}"
+        yield Statement(row, terms(row), lead)
+        for column, cell in zip(itertools.chain(header[1:], itertools.repeat("")), cells, strict=False):
+            text = f"{row}, {column}: {cell}"
+            yield Statement(text, terms(text), lead)
 
 
 def as_text(value: Any) -> str:

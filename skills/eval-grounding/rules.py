@@ -1,6 +1,5 @@
 """Judges a claim by its words, figures and names."""
 
-import heapq
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from .material import Document, Statement
 from .words import NOT, is_han, script
 
 Problem = Literal["contradicted", "figure", "name", "invented"]
+_NEAREST = 4
 _COPIED = 0.75
 _INVENTED = 0.4
 
@@ -43,21 +43,32 @@ class Ground:
         return [statement for document in self.sources for statement in document.statements]
 
     @cached_property
-    def terms(self) -> frozenset[str]:
-        return frozenset[str]().union(*(document.terms for document in self.sources))
+    def _terms_of_each(self) -> list[Sequence[str]]:
+        return [statement.terms for statement in self.statements]
 
     @cached_property
-    def known(self) -> frozenset[str]:
-        return self.terms.union(*(document.terms for document in self.given))
+    def terms(self) -> set[str]:
+        return set[str]().union(*self._terms_of_each)
+
+    @cached_property
+    def known(self) -> set[str]:
+        return self.terms.union(*(statement.terms for document in self.given for statement in document.statements))
+
+    @cached_property
+    def phrases(self) -> str:
+        """A line for each statement, with a space on both sides of each term."""
+        return " {} ".format(" \n ".join(map(" ".join, self._terms_of_each)))
 
     @cached_property
     def text(self) -> str:
         return "\n".join(document.text for document in (*self.sources, *self.given))
 
     def nearest(self, claim: Claim) -> list[Statement]:
-        wanted = set(claim.terms)
-        scored = ((len(wanted.intersection(s.terms)), -len(s.terms), -n) for n, s in enumerate(self.statements))
-        return [self.statements[-n] for shared, _, n in heapq.nlargest(4, scored) if shared]
+        """Those that share most terms with it; of equals, the shortest."""
+        shared = list(map(len, map(set(claim.terms).intersection, self._terms_of_each)))
+        least = max(min(sorted(shared)[-_NEAREST:], default=0), 1)
+        best = sorted((-count, len(self._terms_of_each[n]), n) for n, count in enumerate(shared) if count >= least)
+        return [self.statements[n] for _, _, n in best[:_NEAREST]]
 
 
 def judge(claim: Claim, ground: Ground, figures: Figures) -> Finding:
@@ -76,17 +87,13 @@ def judge(claim: Claim, ground: Ground, figures: Figures) -> Finding:
         settled = bool(copied) and problem != "contradicted"
         return Finding(0.0 if copied else support / 2, problem, lacks, list(dict.fromkeys(shown)), settled)
 
-    mentions = figures.of(claim)
+    mentions = figures.of(claim.plain)
     statements = (
         [*ground.statements, *(s for document in ground.given for s in document.statements)] if mentions else []
     )
     if absent := [m for m in mentions if not figures.is_stated(claim, m, statements, ground.text)]:
         return faulty("figure", [claim.plain[m.start : m.end] for m in absent])
-    if (
-        ground.sources
-        and all(script(claim.plain) != script(document.text) for document in ground.sources)
-        and len(worded) > 2
-    ):
+    if ground.sources and len(worded) > 2 and script(claim.plain) not in {source.script for source in ground.sources}:
         return Finding(None, nearest=nearest)
     if names := list(copies.unknown_names(claim, ground.known, ground.text)):
         return faulty("name", names)
@@ -114,10 +121,10 @@ def _overlap(claim: Claim, ground: Ground) -> float:
     """Of its terms, and of their pairs. A term that only the user said counts half."""
     wanted = [term for term in claim.terms if term != NOT]
     words = sum(1 if term in ground.terms else 0.5 * (term in ground.known) for term in wanted) / len(wanted)
-    pairs = [hash(pair) for pair in itertools.pairwise(claim.terms)]
+    pairs = [f" {one} {other} " for one, other in itertools.pairwise(claim.terms)]
     if not pairs:
         return words
-    found = sum(any(pair in document.pairs for document in ground.sources) for pair in pairs) / len(pairs)
+    found = sum(pair in ground.phrases for pair in pairs) / len(pairs)
     # Any long Chinese text has most of the common characters, so there the pairs say more.
     weight = 0.5 if is_han(wanted[-1]) or is_han(wanted[0]) else 0.3
     return (1 - weight) * words + weight * found

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from lladar_core import Context, Item, Message, Trial
 from lladar_core.services.citations import Citations
 from lladar_core.services.judges import Judges
 from lladar_core.services.numbers import Numbers
+from lladar_core.services.sentences import Sentences
 
 from . import rules
 from .claims import Claim, claims_of
 from .figures import Figures
-from .material import Reader, as_text
+from .material import Document, as_text
 from .rules import Finding, Ground
 
 if TYPE_CHECKING:
     from .knowledge import Library
 
+_REMEMBERED = 2048
 _PROSE = re.compile(r"\w [^\s,:]{1,30} [^\s:]{1,30}[.!](?:[\s,]|$)|(?:\b[a-z]{1,20} ){8}|\w{4}。")
 
 
@@ -30,7 +33,7 @@ class Turn(NamedTuple):
 
 
 def has_results(trial: Trial, ctx: Context) -> bool:
-    """Whether its tools gave what an answer can be checked against. Only a model can follow reasoning from bare data."""
+    """Whether its tools gave something to check an answer against. Only a model can reason from bare data."""
     results = [call.result for call in trial.tool_calls or () if call.result is not None]
     if results and ctx.service(Judges).chosen == "model":
         return True
@@ -40,7 +43,8 @@ def has_results(trial: Trial, ctx: Context) -> bool:
 class Turns:
     def __init__(self, ctx: Context, library: "Library | None") -> None:
         self._ctx, self._library, self._citations = ctx, library, ctx.service(Citations)
-        self._reader, self._figures = Reader(ctx), Figures(ctx.service(Numbers))
+        self._figures = Figures(ctx.service(Numbers))
+        self._read = lru_cache(_REMEMBERED)(partial(Document, sentences=ctx.service(Sentences)))
 
     def can_read(self, trial: Trial) -> bool:
         """An empty list of sources says that the answer rests on nothing; a list of names does not say on what."""
@@ -53,7 +57,7 @@ class Turns:
 
     def of(self, item: Item) -> Iterator[Turn]:
         """Each turn may rest on what the turns before it found."""
-        trial, read = item.trial, self._reader.read
+        trial, read = item.trial, self._read
         library = None if self._has_text(trial) else self._library
         only = Message("assistant", item.answer, trial.sources, trial.tool_calls)
         texts: list[str] = [item.case.data["system"]] if "system" in item.case.data else []

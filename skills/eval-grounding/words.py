@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 NOT = "not"
@@ -38,8 +39,13 @@ def term(token: str) -> str:
     return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[:_ROOT]
 
 
+@lru_cache(2**15)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(term, TOKEN.findall(word))))
+
+
 def terms(text: str) -> list[str]:
-    return list(filter(None, map(term, TOKEN.findall(text))))
+    return list(chain.from_iterable(map(_terms_of_word, text.split())))
 
 
 def is_han(text: str) -> bool:
@@ -48,7 +54,5 @@ def is_han(text: str) -> bool:
 
 def script(text: str) -> str:
     """The script of most of a text's start. A Chinese character says as much as several letters."""
-    sample = text[:2000]
-    return (
-        "latin" if sample.isascii() or 4 * len(_HAS_HAN.findall(sample)) < len(re.findall("[a-z]", sample)) else "han"
-    )
+    han = 0 if (sample := text[:2000]).isascii() else len(_HAS_HAN.findall(sample))
+    return "han" if han and 4 * han >= len(re.findall("[a-z]", sample)) else "latin"
