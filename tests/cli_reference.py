@@ -1,6 +1,7 @@
 """Writes docs/cli.md from `--help`: python tests/cli_reference.py"""
 
 import re
+import textwrap
 
 import click
 
@@ -11,8 +12,9 @@ PAGE = ROOT / "docs" / "cli.md"
 INTRODUCTION = """\
 # Command reference
 
-This page is made from `--help`, by `python tests/cli_reference.py`. A section that repeats an earlier one is left out:
-model options and common options are the same for every workflow, and `check` takes the options of all four.
+This page is made from `--help`, by `python tests/cli_reference.py`. An option is described once, under the first
+command that takes it. Every command takes `--log`, every workflow takes the model options and the common options, and
+`check` takes the options of all four.
 """
 
 
@@ -23,16 +25,37 @@ def commands(group=main, path=()):
         yield from commands(command, (*path, name)) if isinstance(command, click.Group) else [(*path, name)]
 
 
+def without(shown, text):
+    """The help, with the options that were shown before given by name alone."""
+    repeated = []
+
+    def once(option):
+        words = " ".join(option[0].split())
+        if words not in shown:
+            shown.add(words)
+            return option[0]
+        repeated.append(re.match(r"[\w-]+", words)[0])
+        return ""
+
+    is_workflow = "Common options:" in text
+    text = re.sub(r"^  -.*\n(?:   .*\n)*", once, text, flags=re.MULTILINE)
+    text = re.sub(r"^\S.*:\n(\n|\Z)", "", text, flags=re.MULTILINE).replace("Usage: ", "").rstrip()
+    names = " ".join(name for name in repeated if name not in ("-h", "--log"))
+    return (
+        text
+        if is_workflow or not names
+        else f"{text}\n\n{textwrap.fill('Also: ' + names, 118, break_on_hyphens=False)}"
+    )
+
+
 def reference():
     paths = list(commands())
-    shown, pages = set(), {}
-    for path in sorted(paths, key=lambda path: path == ("check",)):
-        text = lladar(*path, "--help", terminal_width=118).stdout
-        sections = re.split(r"\n(?=\n(?:With .*|Model options|Common options):\n)", text.rstrip())
-        kept = "\n".join(section for section in sections if " ".join(section.split()) not in shown)
-        shown.update(" ".join(section.split()) for section in sections)
-        pages[path] = f"## lladar {' '.join(path)}\n\n```\n{kept}\n```\n"
-    return "\n".join([INTRODUCTION, *(pages[path] for path in paths)])
+    first = [("create", "test-dataset"), ("run-agent",), ("eval",), ("report",), ("check",)]
+    shown, pages = set(), []
+    for path in [*first, *(path for path in paths if path not in first)]:
+        text = without(shown, lladar(*path, "--help", terminal_width=118).stdout)
+        pages.append(f"## lladar {' '.join(path)}\n\n```\n{text}\n```\n")
+    return "\n".join([INTRODUCTION, *pages])
 
 
 if __name__ == "__main__":

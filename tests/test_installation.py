@@ -67,7 +67,7 @@ def test_a_published_plugin_is_used_by_name_beside_a_broken_one(installed):
         shutil.rmtree(name)
 
     write_records("d.jsonl", [("When?", "noon")])
-    assert run(installed, "word-count", "d.jsonl") == "1 record(s)\n"
+    assert run(installed, "word-count", "d.jsonl") == "Records: 1\n"
     run(installed, "run-agent", "d.jsonl", "--target", "word-count:at noon", "--shout")
     run(installed, "eval", "responses.jsonl", "--skill", "word-count", "--max-words", 1)
     item = read_json("evaluation.json")["items"][0]

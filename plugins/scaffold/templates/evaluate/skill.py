@@ -17,4 +17,4 @@ class Method(Grader):
 
     def grade(self, item: Item) -> Verdict:
         words = len(item.answer.split())
-        return Verdict({"brief": words <= self.max_words, "words": words}, f"It has {words} word(s).")
+        return Verdict({"brief": words <= self.max_words, "words": words}, f"Its word count is {words}.")

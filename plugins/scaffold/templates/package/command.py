@@ -9,4 +9,4 @@ from lladar_core import Command, read_rows
 @click.argument("dataset", type=Path)
 def count(dataset: Path) -> None:
     """Count the records of DATASET."""
-    click.echo(f"{sum(1 for _ in read_rows(dataset))} record(s)")
+    click.echo(f"Records: {sum(1 for _ in read_rows(dataset))}")
