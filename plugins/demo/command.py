@@ -17,9 +17,12 @@ _EXAMPLE = Path(__file__).with_name("example")
 def demo(output: Path, lang: str, **options: Any) -> None:
     """Test a small agent that has planted faults. No model is used unless you give --model."""
     options = {"model": "none", **options}
-    sources = [path for pattern in ("*.py", "*.csv", "knowledge/*.md") for path in _EXAMPLE.glob(pattern)]
+    sources = [
+        path for pattern in ("*.py", "*.csv", "checks.toml", "knowledge/*.md") for path in _EXAMPLE.glob(pattern)
+    ]
     example = {output / path.relative_to(_EXAMPLE): path.read_bytes() for path in sources}
     arguments = ["--knowledge", str(output / "knowledge"), "--templates", str(output / "cues.csv")]
+    arguments += ["--checks", str(output / "checks.toml")]
     # One question at a time, so that the agent's replicas take their turns in the same order in every run.
     arguments += ["--target", f"python:{output / 'agent.py'}:answer", "--concurrency", "1", "--output", str(output)]
     with open_context(**options) as ctx:

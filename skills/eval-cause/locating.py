@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from lladar_core import Evidence
+from lladar_core import Case, Evidence
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _MARKUP = (
@@ -36,6 +36,8 @@ class Quote(NamedTuple):
     """The places of the expected answer among the words."""
     setting: frozenset[str]
     """The words of its heading or its table's header."""
+    spare: frozenset[int]
+    """In a table's row, the places of the cells that were not asked about."""
 
 
 @lru_cache(4096)
@@ -49,10 +51,12 @@ def _shared(word: str) -> str:
     return unicodedata.normalize("NFKC", word).replace(",", "")
 
 
-def quote_of(evidence: Evidence, reference: str) -> Quote:
-    words, answer = words_of(html.unescape(evidence.quote)), words_of(reference)
+def quote_of(evidence: Evidence, case: Case) -> Quote:
+    words, answer = words_of(html.unescape(evidence.quote)), words_of(case.expected_answer)
     places = tuple(range(start, start + len(answer)) for start in _occurrences(answer, words))
-    return Quote(words, places, frozenset(words_of(" ".join(evidence.header or evidence.heading[-1:]))))
+    asked = {*words[:1], *answer, *words_of(case.question)} if evidence.header and places else words
+    spare = frozenset(place for place, word in enumerate(words) if word not in asked)
+    return Quote(words, places, frozenset(words_of(" ".join(evidence.header or evidence.heading[-1:]))), spare)
 
 
 def _occurrences(part: tuple[str, ...], whole: tuple[str, ...]) -> Iterator[int]:
@@ -116,11 +120,17 @@ def _is_same_text(quote: Quote, words: Sequence[str], runs: Sequence[Match], cov
     """Whether all that differs was cut off or may be markup. A word in another's place makes it another passage."""
     first, last, total = runs[0], runs[-1], len(quote.words)
     # A chunk may open with its title, and open or end with half a word.
-    if first.a and first.b > (_TITLE if len(covered) >= _CONTEXT else 1) and first.a > total // _CONTEXT:
+    if first.a and first.b > (_TITLE if len(covered) >= _CONTEXT else 1):
         return False
-    if (rest := total - last.a - last.size) and len(words) - last.b - last.size > 1 and rest > total // (2 * _CONTEXT):
+    rest = set(range(last.a + last.size, total)) - quote.spare
+    if len(words) - last.b - last.size > 1 and len(rest) > total // (2 * _CONTEXT):
         return False
-    gaps = [(quote.words[a.a + a.size : b.a], words[a.b + a.size : b.b]) for a, b in pairwise(runs)]
+    between = [(range(a.a + a.size, b.a), words[a.b + a.size : b.b]) for a, b in pairwise(runs)]
+    gaps = [
+        (quote.words[places.start : places.stop], added)
+        for places, added in between
+        if not quote.spare.issuperset(places) or len(added) > 2 * len(places)
+    ]
     # Markup inside a word, or a hyphen at a line's end, splits it on one side only.
     gaps = [(lost, added) for lost, added in gaps if "".join(lost) != "".join(added)]
     differing = [word for lost, added in gaps for word in (*lost, *added) if word not in quote.setting]

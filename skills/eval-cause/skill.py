@@ -96,7 +96,7 @@ class _Causes(Grader):
         by, spans, ranks = "document" if sources and not any(passages) else "text", list[Json](), []
         for evidence in case.evidence:
             named = [self._names(source, evidence) for source in sources]
-            found: list[Json] = [s._asdict() for s in locate(quote_of(evidence, case.expected_answer), passages, named)]
+            found: list[Json] = [s._asdict() for s in locate(quote_of(evidence, case), passages, named)]
             if not found and (found := [{"source": n} for n, text in enumerate(passages) if named[n] and not text]):
                 by = "document"
             spans += found

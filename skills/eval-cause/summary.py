@@ -36,7 +36,7 @@ def summarize(judgments: Sequence[Judgment], say: Wording) -> Analysis:
             by_document |= retrieval["by"] == "document"
     if not (tallies := list(by_id.values())):
         return Analysis(untested=["cause", "right_without_evidence"])
-    metrics = {"evidence_retrieved": _within(tallies), "evidence_first": _within(tallies, 1)}
+    metrics = {"evidence_first": _within(tallies, 1)}
     findings = [*_causes(tallies, len(wrong), say), *_lucky([tally for tally in tallies if tally.lucky], say)]
     notes = [say("by_document")] if by_document else []
     return Analysis(metrics, findings, [_table(tallies, say)], notes=notes, translations=say.translations)
