@@ -103,7 +103,8 @@ class Case:
 
     @property
     def fingerprint(self) -> str:
-        return digest([self.question, self.expected_answer])
+        """The `digest` of the two as a list, spelt out because it is taken so often."""
+        return hashlib.sha256(f"[{_compact(self.question)},{_compact(self.expected_answer)}]".encode()).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -178,8 +178,9 @@ class Catalog:
         """Every option that some skill or plugin of this workflow declares. A broken one fails only when chosen."""
         found: list[Option] = []
         for skill in self.skills:
-            with contextlib.suppress(LladarError):
-                found += skill.options() if skill.class_name and workflow in skill.workflows else []
+            with contextlib.suppress(LladarError, OSError):
+                if f"lladar_{workflow}".encode() in (skill.folder / "skill.py").read_bytes():  # Parsing costs more.
+                    found += skill.options() if workflow in skill.workflows else []
         for kind in (*_PLUGIN_KINDS_WITH_OPTIONS.get(workflow, ()), "interpreters"):
             for factory in self.factories(kind):
                 with contextlib.suppress(LladarError):

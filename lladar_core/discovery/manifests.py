@@ -17,8 +17,9 @@ def folders_with(marker: str, places: Iterable[Path]) -> list[Path]:
     """Each place that holds `marker`, or else its subfolders that do."""
     found: list[Path] = []
     for place in places:
+        place = place.resolve()
         found += [place] if (place / marker).is_file() else sorted(path.parent for path in place.glob(f"*/{marker}"))
-    return list(dict.fromkeys(path.resolve() for path in found))
+    return list(dict.fromkeys(path.resolve() if path.is_symlink() else path for path in found))
 
 
 def search_path(variable: str) -> list[Path]:

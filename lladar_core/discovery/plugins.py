@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 API_VERSION = 1
 KINDS = ("targets", "models", "loaders", "formats", "dialects", "executors", "interpreters", "services", "commands")
+_parsed = cache(tomllib.loads)
 
 
 class Factory(NamedTuple):
@@ -79,7 +81,7 @@ def read_plugin(folder: Path, package: str | None = None) -> Plugin:
     """A broken manifest gives a plugin with a `problem`, so that it cannot break the others."""
     path = folder / MANIFEST
     try:
-        manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        manifest = _parsed(path.read_text(encoding="utf-8-sig"))
         problem = None
         if not isinstance(needed := manifest.get("api_version"), int):
             problem = f"{path}: it does not say which host it needs. Add api_version = {API_VERSION}."

@@ -15,20 +15,20 @@ from .artifacts import sidecar
 from .saved import read_sidecar
 
 _SAVED_AS = {"answer": "actual_response", "duration": "duration_seconds"}
-_FIELDS = [(name, _SAVED_AS.get(name, name)) for name in Trial.__slots__ if name not in ("case_id", "n")]
+_FIELDS = [(f.name, _SAVED_AS.get(f.name, f.name), f.default) for f in dataclasses.fields(Trial)[2:]]
 
 
 def trial_fields(trial: Trial) -> Json:
     fields: Json = {"trial": trial.n, "trial_id": trial.id, "status": trial.status}
-    for name, saved_as in _FIELDS:
-        if (value := getattr(trial, name)) != Trial.__dataclass_fields__[name].default and value is not None:
+    for name, saved_as, default in _FIELDS:
+        if (value := getattr(trial, name)) is not None and value != default:
             fields[saved_as] = value
     fields.setdefault("duration_seconds", None)
     return fields
 
 
 def trial_from(fields: Json, case_id: str) -> Trial:
-    saved = {name: fields[saved_as] for name, saved_as in _FIELDS if saved_as in fields}
+    saved = {name: fields[saved_as] for name, saved_as, _ in _FIELDS if saved_as in fields}
     answer = saved.pop("answer", None)
     saved |= {"case_id": sys.intern(case_id), "n": fields["trial"], "answer": answer and sys.intern(answer)}
     trial: Trial = _revived(Trial, saved)

@@ -32,7 +32,7 @@ def kept(said: object, public: str) -> Reply:
     if not isinstance(reply.text, str):
         raise ItemError(f"the target returned {type(reply.text).__name__}, not text")
     # Escapes count, since a NUL takes six characters when it is saved.
-    if len(reply.text) > MAX_ANSWER_CHARACTERS or len(to_json(reply.text)) > MAX_ANSWER_CHARACTERS + 2:
+    if len(to_json(reply.text[: MAX_ANSWER_CHARACTERS + 1])) > MAX_ANSWER_CHARACTERS + 2:
         raise ItemError(f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters, as JSON")
 
     if reply.failure and not _is_about(reply.text, public):
