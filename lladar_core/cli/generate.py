@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from ..context import invocation
+from ..services.upkeep import Upkeep
 from ..workflows.generate.workflow import generate
 from . import summaries
 from .commands import Command, shell_words
@@ -14,7 +15,11 @@ def test_dataset(**options: Any) -> None:
     with invocation("generate", options, {"output": "."}) as ctx:
         generated = generate(ctx)
         spent = summaries.spending(ctx.model.usage())
-        ctx.console.result(f"Wrote {summaries.of_generation(generated.counts)} to {generated.output}.{spent}")
+        made, details = (
+            summaries.of_generation(generated.record["counts"]),
+            ctx.service(Upkeep).summary(generated.record),
+        )
+        ctx.console.result(f"Wrote {made} to {generated.output}.{details}{spent}")
         ctx.console.result(
             f"Next: {shell_words('lladar', 'run-agent', generated.output)} --target python:agent.py:answer"
         )

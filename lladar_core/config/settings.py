@@ -99,12 +99,16 @@ class GenerateSettings(Settings):
     """A .jsonl file, or a directory for a timestamped one."""
     count: int = 0
     """Stop after this many questions or groups; 0 means all."""
+    update: Path | None = None
+    """An earlier dataset: replace its stale cases, add up to --count questions on new text, and keep the rest."""
 
 
 @dataclass(frozen=True)
 class RunSettings(Settings):
     output: Path | None = None
     """The responses file; responses.jsonl by default."""
+    knowledge: tuple[Path, ...] = ()
+    """The dataset's documents, if they have moved. A case whose evidence has changed in them is stale."""
     target: str | None = None
     """python:FILE:FUNCTION, command:CMD, openai:BASE_URL, an http(s) URL, curl:FILE, or a plugin's kind."""
     executor: str | None = None

@@ -19,6 +19,7 @@ from ..files.schemas import require_version, validate_each
 from ..model import Case, Evidence, Json, Row
 from ..protocols import Format
 from ..runtime.console import counted
+from ..services.upkeep import Upkeep
 
 SIDECAR_VERSION = 1
 _OWN_FIELDS = ("also_accepted", "checks", "must_pass", "stale")
@@ -135,5 +136,9 @@ def read_dataset(path: Path, ctx: Context) -> list[Case]:
         validate_each(entries, "case", f"{generation}, record")
         ctx.generation = {name: value for name, value in document.items() if name not in ("records", "skipped")}
     bound = list(bind(codec.read_cases(rows), entries))
-    warn_of_orphans(len(entries) - sum(entry is not None for _, entry in bound), generation, ctx)
+    if entries and any(entry is None for _, entry in bound):
+        cases = list(codec.read_cases(open_records(path, ctx)[1]))
+        bound = list(bind(cases, ctx.service(Upkeep).rematched(cases, entries)))
+    if ctx.workflow != "generate":  # There they stand for what a person deleted.
+        warn_of_orphans(len(entries) - sum(entry is not None for _, entry in bound), generation, ctx)
     return [case for case, _ in bound]

@@ -12,6 +12,7 @@ from lladar_core import Blocked, Context, Evaluation, GateFailed, Group, Json, L
 from lladar_core.services.comparisons import Comparer, Limits
 from lladar_core.services.gates import Gate
 from lladar_core.services.judges import Judges
+from lladar_core.services.upkeep import Upkeep
 from lladar_core.toolkit import Request, json_lines, protect, publish, read_text, sidecar
 
 from . import folder
@@ -51,7 +52,7 @@ class Checker:
     output: Path = Path("lladar-check")
     """The folder for the dataset, responses, evaluation and reports; lladar-check by default."""
     dataset: Path | None = None
-    """Saved questions to ask, in place of --knowledge. Cue probes that were saved beside them are asked too."""
+    """Saved questions to ask, in place of new ones. Cue probes that were saved beside them are asked too."""
     baseline: Path | None = None
     """An earlier evaluation; exit 1 if this one is worse by more than noise."""
     max_broken: int | None = None
@@ -146,13 +147,17 @@ def _refuse_early(contexts: Contexts, answer: Answer) -> bool:
     files: list[Path] = []
     for stage, ctx in contexts.items():
         toolkit.Methods(ctx, {f"suffix:{stage.output.suffix}"})
+        if update := getattr(ctx.settings, "update", None):
+            toolkit.read_dataset(update, ctx)
+            ctx.inputs += ctx.service(Upkeep).documents(update, ()).values()
         if knowledge := getattr(ctx.settings, "knowledge", ()):
             ctx.inputs += ctx.plugin("loaders", "knowledge-files")(knowledge, ctx).values()
         if stage.workflow == "run":
             files = toolkit.choose_target(ctx, answer)[1]
         # A bad dataset is found by its own stage, which is soon enough only if that is the first thing to happen.
-        if stage.given and (ctx.settings.force or stage is not next(iter(contexts))):
+        if stage.given and (ctx.settings.force or stage.continuing or stage is not next(iter(contexts))):
             toolkit.read_dataset(stage.source, ctx)
+            ctx.inputs += ctx.service(Upkeep).documents(stage.source, knowledge).values()
             ctx.warnings.clear()
         if stage.workflow == "evaluate" and ctx.request.values.get("criteria"):
             ctx.model.require("--criteria")
@@ -172,6 +177,9 @@ def _keep_copy(dataset: Path, copy: Path, ctx: Context) -> None:
     if dataset.suffix.lower() == ".jsonl":
         copies = {sidecar(copy, "generation.json"): record, copy: dataset}
         files = {path: read_text(source) for path, source in copies.items() if source.is_file()}
+        if places := ctx.service(Upkeep).places(copy.parent):
+            moved = toolkit.read_json(record) | {"knowledge": places}
+            files[sidecar(copy, "generation.json")] = "".join(toolkit.json_document(moved))
     else:
         cases = toolkit.read_dataset(dataset, ctx)
         codec = toolkit.load_format(cases[0].format, ctx)

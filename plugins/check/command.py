@@ -10,6 +10,7 @@ import click
 from lladar_core import Command
 from lladar_core.services.comparisons import Comparer
 from lladar_core.services.reports import ReportView
+from lladar_core.services.upkeep import Upkeep
 from lladar_core.toolkit import WORKFLOWS, listed, open_context, shell_words, spending
 
 from .checker import Checked, Checker
@@ -28,6 +29,8 @@ def check(**options: Any) -> None:
         checker = ctx.build(Checker, ctx=ctx)
         checked, folder = checker.check(), checker.output
         ctx.console.result(ctx.service(ReportView).summary(checked.evaluation) + spending(checked.usage))
+        if coverage := (checked.evaluation["run"] or {}).get("documents"):
+            ctx.console.result(ctx.service(Upkeep).summary({"coverage": coverage}).lstrip())
         if checked.comparison:
             ctx.console.result(ctx.service(Comparer).render(checked.comparison, ""))
         ctx.console.result(f"Wrote {' and '.join(map(str, checked.reports))}; open one to see what to act on.")

@@ -51,10 +51,10 @@ def plan_stages(ctx: Context, output: Path, dataset: Path | None) -> list[Stage]
     if output.is_file():
         raise LladarError(f"{output} is a file. Give --output a folder.")
     requests = _requests(own, {name: own.values[name] for name in own.explicit})
-    if "knowledge" in own.explicit and "dataset" not in own.explicit:
+    if own.explicit & {"knowledge", "update"} and "dataset" not in own.explicit:
         dataset = None  # The command line replaces the config file's choice.
     generating, probing = _split_generation(requests["generate"])
-    if not (dataset or generating.values.get("knowledge")):
+    if not (dataset or generating.values.get("knowledge") or generating.values.get("update")):
         raise LladarError("There is nothing to ask. Give --knowledge your documents, or --dataset saved questions.")
     idle = sorted(generating.explicit.difference({"knowledge"}, *(requests[w].explicit for w in WORKFLOWS[1:])))
     if dataset and idle and not probing:

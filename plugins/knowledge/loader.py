@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import unicodedata
@@ -12,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from lladar_core import Context, LladarError, Source
-from lladar_core.toolkit import counted, digest
+from lladar_core.toolkit import counted, digest, read_bytes
 
 from .blocks import Parsed, passages, squeeze
 from .corpus import Corpus
@@ -126,6 +127,8 @@ def document(path: Path, name: str, ctx: Context) -> Source:
         raise LladarError(f"{path}: this kind of file cannot be read as knowledge. Save it as {_FORMATS}.")
     if path.is_file() and path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise LladarError(f"{path}: the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB. Split it.")
+    # Taken first, so that an edit while it is being read counts as a later change.
+    sha256 = hashlib.sha256(read_bytes(path)).hexdigest()
     try:
         parsed: Parsed = import_module(f".{reader}", __package__).read(path, ctx)
     except RecursionError:
@@ -138,7 +141,7 @@ def document(path: Path, name: str, ctx: Context) -> Source:
     if parsed.warning:
         ctx.warn(f"{name}: {parsed.warning}")
     title = squeeze(parsed.metadata.get("title", "")) or _opening(parsed) or re.sub(r"[-_]+", " ", Path(name).stem)
-    return Source(name, title, parsed.text, found, parsed.metadata)
+    return Source(name, title, parsed.text, found, {**parsed.metadata, "sha256": sha256})
 
 
 def _opening(parsed: Parsed) -> str:

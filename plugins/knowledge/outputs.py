@@ -12,7 +12,8 @@ _TITLE = "LLaDAR (?:evaluation report|評測報告)"
 _PAGE = re.compile(rf"\s*# {_TITLE}\s*\n|\s*<!doctype html.{{,1000}}?<title>{_TITLE}", re.I | re.S)
 _LOG = re.compile(
     r"(?:Warning: .*\n)*(?:(?:Generating|Running|Judging|Reporting) with \S.* \(model: .*\)\n"
-    r"|Wrote .* to .*\n(?:.*\n){,3}Next: lladar |\d+ of \d+ trial\S* answered, on \d+ case"
+    r"|Wrote .* to .*\n(?:(?:.*\n){,3}Next: lladar |Updated .*: [\d,]+ kept|The questions come from )"
+    r"|\d+ of \d+ trial\S* answered, on \d+ case"
     r"|(?:.*\n){,3}Coverage: [\d.]+%, \d+ of \d+ trial)"
 )
 _SHEETS = (".csv", ".tsv")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import random
 import runpy
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 
 from lladar_core import Attempt, Context, LladarError, Skill, hookimpl
 
@@ -16,6 +17,7 @@ class CaseView:
     record_index: int
     question: str
     expected_answer: str
+    facets: Mapping[str, str] = field(compare=False)
 
 
 Schedule = list[tuple[CaseView, int]]
@@ -39,10 +41,12 @@ class Strategy:
         attempts: dict[CaseView, list[Attempt]] = {}
         for attempt in (yield):
             case = attempt.case
-            attempts.setdefault(CaseView(case.record_index, case.question, case.expected_answer), []).append(attempt)
+            view = CaseView(case.record_index, case.question, case.expected_answer, MappingProxyType(case.facets))
+            attempts.setdefault(view, []).append(attempt)
         cases = tuple(attempts)
         if cases not in self._schedules:
             self._schedules[cases] = self._select(cases, ctx.settings.seed)
+        ctx.require_room(sum(len(attempts[case]) * repeats for case, repeats in self._schedules[cases]))
         return [attempt for case, repeats in self._schedules[cases] for attempt in attempts[case] * repeats]
 
     def _select(self, cases: tuple[CaseView, ...], seed: int) -> Schedule:
@@ -51,7 +55,7 @@ class Strategy:
 
         def schedule(case: CaseView, repeats: int = 1) -> None:
             if not isinstance(case, CaseView) or case not in known:
-                raise LladarError(f"{self.path}: schedule() was given something else than one of `cases`. Pass one.")
+                raise LladarError(f"{self.path}: schedule() was given something other than one of `cases`. Pass one.")
             if isinstance(repeats, bool) or not isinstance(repeats, int) or repeats < 1:
                 raise LladarError(f"{self.path}: repeats must be a whole number from 1, not {repeats!r}.")
             chosen.append((case, repeats))

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...config.settings import GenerateSettings
@@ -19,7 +20,8 @@ from ...files.journal import open_journal, require_same
 from ...files.reading import read_json, read_json_lines
 from ...model import Group, Json, Passage, Skipped, Source, digest
 from ...protocols import Sources
-from ..datasets import SIDECAR_VERSION, bind, load_format, metadata_of
+from ...services.upkeep import Upkeep
+from ..datasets import SIDECAR_VERSION, bind, load_format
 from ..methods import Methods, skill_failures
 
 
@@ -27,7 +29,7 @@ from ..methods import Methods, skill_failures
 class Generated:
     output: Path | None
     rows: list[Json]
-    counts: Json
+    record: Json
 
 
 class _NoSources:
@@ -52,34 +54,37 @@ def generate(ctx: Context) -> Generated:
     outputs = [output, sidecar(output, "generation.json")] if output else []
     if output and not settings.resume and not sidecar(output, "journal").exists():
         protect(outputs, settings.force)  # before the documents are read, which takes a while
-    sources: Sources = _NoSources()
-    if settings.knowledge:
+    update = settings.update and ctx.service(Upkeep).update(settings.update, settings.knowledge, methods.records)
+    sources: Sources = update or _NoSources()
+    if settings.knowledge and not update:
         sources = ctx.plugin("loaders", str(defaults.first("loader", "choose")))(settings.knowledge, ctx)
     fingerprint = methods.fingerprint() | {"knowledge": sources.sha256, "count": settings.count}
+    fingerprint |= {"update": update.fingerprint} if update else {}
 
-    with open_journal(outputs, fingerprint, force=settings.force, resume=settings.resume) as journal:
+    with open_journal(outputs, fingerprint, force=settings.force, resume=settings.resume, inputs=ctx.inputs) as journal:
         if output and settings.resume and not journal.unfinished and output.exists():
             if not outputs[1].exists():
                 raise LladarError(f"{output} has no {outputs[1].name} to continue from. Start again with --force.")
             record = read_json(outputs[1])
             require_same(record.get("fingerprint", {}), fingerprint, outputs[1])
-            return Generated(output, [row.fields for row in read_json_lines(output)], record["counts"])
+            return Generated(output, [row.fields for row in read_json_lines(output)], record)
         ctx.model.journal_to(journal)
+        produce, count = partial(methods.hook, sources=sources, ctx=ctx), 0 if update else settings.count
         with skill_failures(methods.names):
-            results = _collect(methods.hook(sources=sources, ctx=ctx) or (), settings.count, ctx)
+            results = _collect(update.results(produce) if update else produce() or (), count, ctx)
         if not any(isinstance(result, Group) for result in results):
             journal.finish()  # Resuming would only replay the same refusals.
-        counts = _counts(results, settings.count, methods.names, ctx)
-        codec = load_format(results[0].format, ctx)
+        record = {"counts": _counts(results, count, methods.names, ctx)}
+        codec = update or load_format(results[0].format, ctx)
         rows = [row for result in results for row in codec.dataset_rows(result)]
         if output:
-            record = _record(results, counts, sources, methods, ctx) | {"fingerprint": fingerprint}
+            record = _record(results, sources, methods, output, ctx) | record | {"fingerprint": fingerprint}
             attached = {sidecar(output, f"{name}.json"): document for name, document in ctx.attachments.items()}
-            protect(attached, settings.force or journal.unfinished)
+            protect(attached, settings.force or journal.unfinished, ctx.inputs)
             files: dict[Path, Content] = {path: json_document(document) for path, document in attached.items()}
             publish(files | {outputs[1]: json_document(record), output: json_lines(rows)})
         journal.finish()
-    return Generated(output, rows, counts)
+    return Generated(output, rows, record)
 
 
 def _output_path(settings: GenerateSettings) -> Path | None:
@@ -129,7 +134,7 @@ def _counts(results: list[Group | Skipped], wanted: int, names: str, ctx: Contex
     return {"requested": wanted, "groups": len(groups), "cases": cases, "skipped": dict(reasons)}
 
 
-def _record(results: list[Group | Skipped], counts: Json, sources: Sources, methods: Methods, ctx: Context) -> Json:
+def _record(results: list[Group | Skipped], sources: Sources, methods: Methods, output: Path, ctx: Context) -> Json:
     def grouped(group: Group) -> str:
         return group.id or (digest([case.fingerprint for case in group.cases])[:16] if len(group.cases) > 1 else "")
 
@@ -139,19 +144,15 @@ def _record(results: list[Group | Skipped], counts: Json, sources: Sources, meth
         if isinstance(result, Group)
         for case in result.cases
     )
-    documents = sources.documents if sources.sha256 else ()
+    bound = [case for case, _ in bind(cases)]
     return {
         "schema_version": SIDECAR_VERSION,
         "skills": methods.provenance(),
         "model": ctx.model.name,
         "seed": ctx.settings.seed,
         "corpus_sha256": sources.sha256 or None,
-        "sources": [
-            {"file": source.file, "title": source.title, "characters": len(source.text)} for source in documents
-        ],
-        "counts": counts,
         "usage": ctx.model.usage(),
         "warnings": ctx.warnings,
-        "records": [metadata_of(case) for case, _ in bind(cases)],
+        **ctx.service(Upkeep).record(sources, bound, output.parent),
         "skipped": [result for result in results if isinstance(result, Skipped)],
     }

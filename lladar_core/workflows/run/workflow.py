@@ -21,10 +21,11 @@ from ...files.journal import Journal, open_journal, require_same
 from ...files.reading import read_bytes
 from ...files.runs import RUN_VERSION, RunCounts, RunRecord, RunStatus, read_run_record
 from ...files.trials import read_trials, trial_from
-from ...model import Attempt, Case, Json, Trial
+from ...model import Attempt, Case, Json, Trial, digest
 from ...protocols import Target
 from ...runtime.console import counted
 from ...runtime.secrets import REDACTED, redact
+from ...services.upkeep import Upkeep
 from ..datasets import bind, read_dataset
 from ..methods import Methods, skill_failures
 from ..responses import SIDECARS, Results, require_unedited, run_files
@@ -101,7 +102,7 @@ class _Run:
             "warnings": self.ctx.warnings,
             "fingerprint": self.fingerprint,
             "attachments": self.ctx.attachments,
-            "documents": self.ctx.generation.get("coverage"),
+            "documents": self.ctx.service(Upkeep).coverage(case for case, _ in results),
             "schedule": [{"record_index": case.record_index, "repeats": len(trials)} for case, trials in results],
         }
 
@@ -135,7 +136,7 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     settings = ctx.settings
     assert isinstance(settings, RunSettings)
     target, files = choose_target(ctx, answer)
-    cases = read_dataset(dataset, ctx) if dataset else []
+    cases = ctx.service(Upkeep).checked(read_dataset(dataset, ctx), dataset, settings.knowledge) if dataset else []
     methods = Methods(ctx, {f"role:{role}" for role in {case.role for case in cases}})
     methods.announce("Running")
     output = settings.output or Path("responses.jsonl")
@@ -144,6 +145,8 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     contents = hashlib.sha256("".join(case.id + case.fingerprint for case in cases).encode()).hexdigest()
     fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe(), "files": _contents(files)}
     del fingerprint["model"]  # Journalled replies are keyed by their model, and most runs use none.
+    if stale := [case.id for case in cases if case.stale]:
+        fingerprint["documents"] = digest(stale)
     job = _Run(ctx, settings, methods, target, cases, output, fingerprint)
     if settings.dry_run:
         job.replan()
