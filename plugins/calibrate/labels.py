@@ -34,13 +34,11 @@ def read_labelled(path: Path, column: str | None) -> tuple[list[Labelled], int]:
     rows = list(read_rows(path, _COLUMNS, numerals=True))
     if not rows:
         raise LladarError(f"{path}: there are no records in it. Check that this is the right file.")
-    present = {name for row in rows for name in row.fields}
-    # A table's column names are read as lower_case.
-    wanted = (column, re.sub(r"[\s_-]+", "_", column.strip().lower())) if column else _LABEL_COLUMNS
-    label_column = next((name for name in wanted if name in present), None)
+    label_column = label_column_of(rows, column)
     if label_column is None:
         raise LladarError(
-            f"{path}: there is no {wanted[0]} column. Add one with true or false, or name yours with --label-column."
+            f"{path}: there is no {column or _LABEL_COLUMNS[0]} column. "
+            "Add one with true or false, or name yours with --label-column."
         )
     labelled = [entry for row in rows if (entry := _read(row, label_column))]
     if not labelled:
@@ -48,20 +46,31 @@ def read_labelled(path: Path, column: str | None) -> tuple[list[Labelled], int]:
     return labelled, len(rows) - len(labelled)
 
 
-def _read(row: Row, label_column: str) -> Labelled | None:
-    label = row.fields.get(label_column)
+def label_column_of(rows: list[Row], column: str | None) -> str | None:
+    present = {name for row in rows for name in row.fields}
+    # A table's column names are read as lower_case.
+    wanted = (column, re.sub(r"[\s_-]+", "_", column.strip().lower())) if column else _LABEL_COLUMNS
+    return next((name for name in wanted if name in present), None)
+
+
+def truth_of(row: Row, column: str) -> bool | None:
+    label = row.fields.get(column)
     spelt = "" if label is None else str(label).strip().lower()
-    if not spelt or row.fields.get("actual_response", "") is None:
+    if spelt and spelt not in _LABELS:
+        raise LladarError(f"{row.where}: {column} is {label!r}. Write true or false, or leave it empty.")
+    return _LABELS.get(spelt)
+
+
+def _read(row: Row, label_column: str) -> Labelled | None:
+    if row.fields.get("actual_response", "") is None or (human := truth_of(row, label_column)) is None:
         return None
-    if spelt not in _LABELS:
-        raise LladarError(f"{row.where}: {label_column} is {label!r}. Write true or false, or leave it empty.")
-    question, expected, answer = (_text(row, name, row.fields.get(name)) for name in _COLUMNS)
+    question, expected, answer = (text_of(row, name, row.fields.get(name)) for name in _COLUMNS)
     for name, text in (("question", question), ("expected_answer", expected)):
         if not text.strip():
             raise LladarError(f"{row.where}: {name} is empty. Fill it in.")
-    others = (_text(row, "also_accepted", other) for other in _also_accepted(row))
+    others = (text_of(row, "also_accepted", other) for other in _also_accepted(row))
     references = tuple(dict.fromkeys(filter(str.strip, (expected, *others))))
-    return Labelled(row.line, question, references, answer, _LABELS[spelt])
+    return Labelled(row.line, question, references, answer, human)
 
 
 def _also_accepted(row: Row) -> list[object]:
@@ -76,7 +85,7 @@ def _also_accepted(row: Row) -> list[object]:
     return others if isinstance(others, list) else [others]
 
 
-def _text(row: Row, name: str, value: object) -> str:
+def text_of(row: Row, name: str, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
         problem = "is missing. Add it" if value is None else "is not text. Put it in quotes"
         raise LladarError(f"{row.where}: {name} {problem}.")

@@ -74,7 +74,7 @@ def plan_stages(ctx: Context, output: Path, dataset: Path | None) -> list[Stage]
     # The probes are judged by their own method, and first, so that their findings can join the evaluation.
     beside = dataset and dataset.with_name(PROBES + dataset.name)
     saved_probes = beside if beside and beside.is_file() and not probing else None
-    probe_judge = _without(requests["evaluate"], {"skill", "criteria", "checks"})
+    probe_judge = _without(requests["evaluate"], {"skill", "criteria", "checks", "corrections"})
     stages = chain(PROBES, probing, probe_judge, saved_probes) if probing or saved_probes else []
     stages += chain("", generating, requests["evaluate"], dataset)
     # A report skill that the user chose may write one format only.

@@ -94,6 +94,8 @@ def _warnings(baseline: Run, candidate: Run, shared: int) -> list[str]:
     old, new = baseline.judge, candidate.judge
     if changed := [name for name in old | new if old.get(name) != new.get(name)]:
         warnings.append(f"The judge differs ({', '.join(changed)}), so a change may be the judge's, not the agent's.")
+    if baseline.corrections != candidate.corrections:
+        warnings.append("The runs' corrections differ, so all of them were applied to both runs before comparing.")
     if any(only := [len(run.cases) - shared for run in (baseline, candidate)]):
         warnings.append(
             f"The datasets differ: the baseline alone has {counted(only[0], 'case')}, and the candidate alone has "

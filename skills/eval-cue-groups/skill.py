@@ -83,6 +83,8 @@ class CueGrader(Grader):
         name = self._classes(case.group)[case.id, item.trial.n]
         outcome = name if name in (DECLINED, ASKED) else ANSWERED
         details = {"id": case.id, "kind": case.role, "class": name}
+        if "correct" in (item.earlier or {}) and case.role == "original":  # A person has decided.
+            return Verdict({"outcome": outcome}, details=details)
         if case.role == "original" and outcome != ASKED:
             if self._judges.chosen == "model":
                 verdict = self._ctx.service(ModelJudge).judge(case, item.answer)
