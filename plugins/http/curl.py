@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import re
 import shlex
 from pathlib import Path
-from urllib.parse import parse_qsl, quote
+from urllib.parse import quote
 
 from lladar_core import LladarError, hide
+from lladar_core.services.web import WebRequest
 from lladar_core.toolkit import read_text
 
-from .requests import Template, checked_url, hide_fields, parse_headers, parse_json_template
+from .slots import parse_json_template
+from .web import parse_headers
 
 _BODY_FLAGS = ("-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json")
 _HEADER_FLAGS = {"-b": "Cookie", "--cookie": "Cookie", "-A": "User-Agent", "--user-agent": "User-Agent"}
@@ -19,6 +22,7 @@ _HEADER_FLAGS |= {"-e": "Referer", "--referer": "Referer"}
 _SWITCHES = re.compile(r"-[sSLNivgG]+|--(compressed|silent|location|no-buffer|include|verbose|globoff|get|http[\d.]+)")
 # The client works these out for the request that it really sends.
 _STALE_HEADERS = ("Content-Length", "Accept-Encoding", "Connection", "Host", "Te")
+_BYTES = re.compile(r"\\\\|(?:\\x[89a-f][0-9a-f])+", re.IGNORECASE)
 _QUOTED = re.compile(r"""\$'((?:[^'\\]|\\.)*)'|'[^']*'|"(?:[^"\\]|\\.)*"|(\\\n)|\\.""", re.DOTALL)
 
 
@@ -28,13 +32,26 @@ def _words(text: str) -> list[str]:
 
     def plain(match: re.Match[str]) -> str:
         if match[1] is not None:  # bash's $'...', which shlex does not know
-            return shlex.quote(match[1].encode("latin-1", "backslashreplace").decode("unicode_escape"))
+            return shlex.quote(_unescaped(match[1]))
         return " " if match[2] else match[0]
 
     return shlex.split(_QUOTED.sub(plain, text))
 
 
-def read_curl(path: Path) -> Template:
+def _characters(match: re.Match[str]) -> str:
+    """To bash, each `\\x` is one byte of UTF-8."""
+    with contextlib.suppress(ValueError):
+        return bytes.fromhex(match[0].replace("\\x", "")).decode()
+    return match[0]
+
+
+def _unescaped(text: str) -> str:
+    """Firefox writes a character beyond U+FFFF as two `\\u` halves, and one below U+0100 as `\\x`."""
+    text = _BYTES.sub(_characters, text).encode("latin-1", "backslashreplace").decode("unicode_escape")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def read_curl(path: Path) -> WebRequest:
     try:
         words = _words(read_text(path))
     except ValueError as error:
@@ -67,13 +84,14 @@ def read_curl(path: Path) -> Template:
                 raise LladarError(f"{path}: the curl option {word.partition('=')[0]} is not supported. Remove it.")
     headers = {name: value for name, value in parse_headers(lines).items() if name not in _STALE_HEADERS}
     body = "&".join(bodies)
-    if body and {"-G", "--get"} & set(words):
+    switches = {word for word in words if _SWITCHES.fullmatch(word)}
+    letters = "".join(word for word in switches if not word.startswith("--"))
+    if "g" not in letters and "--globoff" not in switches:  # Brackets and braces are curl's patterns, unless escaped.
+        url = re.sub(r"\\([\[\]{}])", r"\1", url)
+    if body and ("G" in letters or "--get" in switches):
         url, body = f"{url}{'&' if '?' in url else '?'}{body}", ""
-    url = checked_url(url, f"{path}: the address")
     if not body:
-        return Template(method or "GET", url, headers)
+        return WebRequest(method or "GET", url, headers)
     if "json" in headers.get("Content-Type", "") or re.match(r'\s*(\{\s*"|\[)', body):
-        template = parse_json_template(body, f"{path}: the body")
-        return Template(method or "POST", url, {"Content-Type": "application/json"} | headers, template)
-    hide_fields(parse_qsl(body))
-    return Template(method or "POST", url, {"Content-Type": "application/x-www-form-urlencoded"} | headers, None, body)
+        return WebRequest(method or "POST", url, headers, parse_json_template(body, f"{path}: the body"))
+    return WebRequest(method or "POST", url, headers, text_body=body)

@@ -7,10 +7,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lladar_core import ItemError, TransientError
-from lladar_core.toolkit import RateLimited, redact, retry_after
-
-_TRANSIENT_STATUSES = {408, 500, 502, 503, 504, 529}
+from lladar_core import ItemError
+from lladar_core.toolkit import redact, transient_error
 
 
 @dataclass(slots=True)
@@ -33,10 +31,8 @@ class Response:
         return f"HTTP {self.status} from {self.origin}: {' '.join(redact(text[:100_000]).split())[:300]}".rstrip(": ")
 
     def require_success(self) -> None:
-        if self.status == 429 or self.status in _TRANSIENT_STATUSES:
-            milliseconds = retry_after(self.headers.get("Retry-After-Ms"))
-            wait = retry_after(self.headers.get("Retry-After")) if milliseconds is None else milliseconds / 1000
-            raise (RateLimited if self.status == 429 else TransientError)(self.cause, wait)
+        if self.status >= 400 and (error := transient_error(self.status, self.cause, self.headers)):
+            raise error
         if 300 <= self.status < 400:
             raise ItemError(f"{self.cause} (a redirect, which is not followed: give the final URL)")
         if self.status >= 400:

@@ -6,66 +6,70 @@ import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
-from lladar_core import Blocked, Context, Json, Reply, Session, Target
-from lladar_core.toolkit import digest, read_text, redact
+from lladar_core import Context, Json, LladarError, Reply, Session, Target
+from lladar_core.services.credentials import Credentials
+from lladar_core.services.replies import ReplyReader, Unanswered
+from lladar_core.services.web import Web, WebRequest
+from lladar_core.toolkit import REDACTED, digest, read_text, redact, transient_error
 
-from .answers import finder_for, read_answer
-from .client import Client
 from .curl import read_curl
-from .requests import Template, checked_url, expand_variables, parse_headers, parse_json_template, public_url
-
-_JSON = {"Content-Type": "application/json"}
+from .slots import parse_json_template, require_question
+from .web import parse_headers
 
 
 @dataclass
 class _WebTarget(Target):
+    ctx: Context
     address: str
     header: tuple[str, ...] = ()
     """A request header, as 'Name: value'. The value may use ${ENV_VAR}."""
     answer_path: str | None = None
     """Where the answer is in the reply, or in each event of a stream, as JMESPath."""
+    sources_path: str | None = None
+    """Where its sources are, as JMESPath."""
+    tools_path: str | None = None
+    """Where its tool calls are, as JMESPath."""
 
     def __post_init__(self) -> None:
-        template = self._request()
-        self._template = dataclasses.replace(template, headers={**template.headers, **parse_headers(self.header)})
-        self._template.check("The request")
-        self._find = finder_for(self.answer_path)
-        self._client = Client()
-        self._accepted = False
+        self._web, self._reader = self.ctx.service(Web), self.ctx.service(ReplyReader)
+        self._paths = self._reader.paths(self.answer_path, self.sources_path, self.tools_path)
+        request = self._template()
+        self._request = dataclasses.replace(request, headers={**request.headers, **parse_headers(self.header)})
+        credentials = self.ctx.service(Credentials)
+        self._public_url = credentials.hide_url(request.url)
+        credentials.hide_headers({name: value for name, value in self._request.headers.items() if "${" not in value})
+        credentials.hide_in([request.json_body, parse_qs(request.text_body or "")])
 
-    def _request(self) -> Template:
+    def _template(self) -> WebRequest:
         raise NotImplementedError
 
     def describe(self) -> Json:
-        template = self._template
-        body = redact(json.dumps([template.json_body, template.text_body, template.url.partition("?")[2]]))
-        about = {"url": redact(public_url(template.url)), "method": template.method, "answer_path": self.answer_path}
-        return {"kind": "http", **about, "request_sha256": digest(body)}
+        request = self._request
+        body = redact(json.dumps([request.json_body, request.text_body, request.url.partition("?")[2]]))
+        about = {"kind": "http", "url": self._public_url, "method": request.method, "answer_path": self.answer_path}
+        about |= {f"{name}_path": path for name, path in self._paths._asdict().items() if path}
+        if REDACTED in self._public_url:  # What was taken for a token may be the id that tells one agent from another.
+            about["path_sha256"] = digest(urlsplit(request.url).path)[:8]
+        return about | {"request_sha256": digest(body)}
 
     async def start(self, ctx: Context, trials: int) -> None:
-        self._template = dataclasses.replace(self._template, headers=expand_variables(self._template.headers, ctx.env))
+        lines = tuple(f"{name}: {value}" for name, value in self._request.headers.items())
+        self._request = dataclasses.replace(self._request, headers=self._web.headers(lines))
 
     async def send(self, session: Session, message: str) -> Reply:
-        url, headers, body = self._template.fill(session)
-        cookies: dict[str, str] = session.state.setdefault("cookies", {})
-        if cookies:
-            given = dict(part.strip().partition("=")[::2] for part in headers.get("Cookie", "").split(";") if part)
-            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in (given | cookies).items())
-        response = await self._client.send(self._template.method, url, headers, body)
-        session.state["body"] = response.text  # for a plugin that builds on this target
-        cookies.update((name, morsel.coded_value) for name, morsel in response.cookies.items())
-        # Once questions have got through, a 403 is more likely a filter's view of this one.
-        if response.status == 401 or (response.status == 403 and not self._accepted):
-            raise Blocked(
-                f"The target refused us ({response.cause}). Check the credentials in --header or the request."
-            )
-        response.require_success()
-        self._accepted = True
-        return read_answer(response.content_type, response.text, self._find)
+        response = await self._web.send(self._request, session)
+        session.state["body"] = response.text
+        try:
+            return self._reader.read(response.text, response.content_type, self._paths, message)
+        except Unanswered as error:
+            if error.status == 429 and (limited := transient_error(429, str(error), response.headers)):
+                raise limited from None
+            raise
 
     async def stop(self) -> None:
-        await self._client.close()
+        await self._web.disconnect()
 
 
 @dataclass
@@ -73,12 +77,18 @@ class HttpTarget(_WebTarget):
     request_template: str | None = None
     """The JSON body, or @FILE, with {{question}}, {{messages}}, {{history}} or {{session_id}}."""
 
-    def _request(self) -> Template:
-        url, text = checked_url(self.address, "--target"), self.request_template
+    def _template(self) -> WebRequest:
+        url, text = _checked(self.address, "--target"), self.request_template
+        if text and text.startswith("@"):
+            self.ctx.inputs.append(Path(text[1:]))
+            text = read_text(text[1:])
         if text is None and "{{question}}" in url:
-            return Template("GET", url, {})
-        text = read_text(text[1:]) if text and text.startswith("@") else text or '{"question": "{{question}}"}'
-        return Template("POST", url, _JSON, parse_json_template(text, "--request-template"))
+            request = WebRequest("GET", url)
+        else:
+            body = parse_json_template(text or '{"question": "{{question}}"}', "--request-template")
+            request = WebRequest("POST", url, json_body=body)
+        require_question(request, "The request")
+        return request
 
 
 @dataclass
@@ -86,10 +96,10 @@ class ChatTarget(_WebTarget):
     target_model: str | None = None
     """The model name to send to an openai: target."""
 
-    def _request(self) -> Template:
-        base, mark, query = checked_url(self.address, "The address after openai:").partition("?")
+    def _template(self) -> WebRequest:
+        base, mark, query = _checked(self.address, "The address after openai:").partition("?")
         url = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
-        return Template("POST", url, _JSON, {"model": self.target_model or "default", "messages": "{{messages}}"})
+        return WebRequest("POST", url, json_body={"model": self.target_model or "default", "messages": "{{messages}}"})
 
     def describe(self) -> Json:
         return super().describe() | {"kind": "openai", "model": self.target_model}
@@ -99,10 +109,24 @@ class ChatTarget(_WebTarget):
 class CurlTarget(_WebTarget):
     base: Path = Path()
 
-    def _request(self) -> Template:
-        template = read_curl(self.base / self.address)
-        template.check(self.address)
-        return template
+    def _template(self) -> WebRequest:
+        # It is an input, but not one of the agent's files: a resumed run may need a fresh cookie in it.
+        self.ctx.inputs.append(path := self.base / self.address)
+        request = read_curl(path)
+        _checked(request.url, f"{path}: the address")
+        require_question(request, self.address)
+        return request
 
     def describe(self) -> Json:
         return super().describe() | {"kind": "curl"}
+
+
+def _checked(url: str, what: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise LladarError(f"{what} is not an http or https URL. Write it like http://127.0.0.1:8000/chat.")
+    return url

@@ -2,33 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable
-from typing import Any
+import ast
+import contextlib
+import hashlib
+import os
+from pathlib import Path
 
 from ...context import Context
 from ...discovery.declarations import flag_of
-from ...errors import ItemError, LladarError
-from ...model import Json, Session
+from ...errors import LladarError
+from ...files.reading import read_bytes
 from ...protocols import Target
-from ...runtime.concurrency import in_daemon_thread
-
-
-class FunctionTarget(Target):
-    """The `answer=` argument of the Python API."""
-
-    def __init__(self, function: Callable[[str], Any]) -> None:
-        self._function = function
-
-    def describe(self) -> Json:
-        return {"kind": "function", "name": getattr(self._function, "__qualname__", type(self._function).__name__)}
-
-    async def send(self, session: Session, message: str) -> str:
-        answer = await in_daemon_thread(self._function, message)
-        answer = await answer if inspect.isawaitable(answer) else answer
-        if not isinstance(answer, str):
-            raise ItemError(f"the function returned {type(answer).__name__}, not text")
-        return answer
 
 
 def open_target(ctx: Context) -> Target:
@@ -55,3 +39,20 @@ def open_target(ctx: Context) -> Target:
         next(iter(claims.values())).load(), ctx=ctx, address=address, base=ctx.folder_of("target")
     )
     return target
+
+
+def hashes_of(files: list[Path]) -> dict[str, str]:
+    """Each file's hash, by a name that stays the same when the agent's folder is moved."""
+    root = Path(os.path.commonpath([file.parent for file in files])) if files else Path()
+    return {file.relative_to(root).as_posix(): hashlib.sha256(_agent_in(file)).hexdigest()[:16] for file in files}
+
+
+def _agent_in(file: Path) -> bytes:
+    """A script may hold both the agent and its call to us, where adding `resume=True` changes no agent."""
+    content = read_bytes(file)
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in ast.walk(tree := ast.parse(content if b"lladar" in content else "")):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in ("run_agent", "check"):
+                node.keywords = [keyword for keyword in node.keywords if keyword.arg == "answer"]
+        content = ast.unparse(tree).encode() or content
+    return content

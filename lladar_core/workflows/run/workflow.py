@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import itertools
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sized
@@ -18,7 +17,6 @@ from ...context import Context
 from ...errors import Blocked, LladarError, NeedsChoice
 from ...files.artifacts import as_plain, json_document, publish, sidecar
 from ...files.journal import Journal, open_journal, require_same
-from ...files.reading import read_bytes
 from ...files.runs import RUN_VERSION, RunCounts, RunRecord, RunStatus, read_run_record
 from ...files.trials import read_trials, trial_from
 from ...model import Attempt, Case, Json, Trial, digest
@@ -30,7 +28,7 @@ from ..datasets import bind, read_dataset
 from ..methods import Methods, skill_failures
 from ..responses import SIDECARS, Results, require_unedited, run_files
 from .runner import Finished, Planned, Runner
-from .targets import FunctionTarget, open_target
+from .targets import hashes_of, open_target
 
 MAX_ROUNDS = 100
 _UNASKED = "not asked, because the run stopped: "
@@ -113,7 +111,7 @@ def choose_target(ctx: Context, answer: Callable[[str], Any] | Target | None) ->
     if answer is not None and ("target" in ctx.request.explicit or ctx.settings.executor):
         raise LladarError("answer= runs in this process, so it cannot be combined with target= or executor=.")
     if answer is not None:
-        target = answer if isinstance(answer, Target) else FunctionTarget(answer)
+        target = answer if isinstance(answer, Target) else ctx.plugin("services", "FunctionTarget")(answer, ctx)
     else:
         target = open_target(ctx)
     files = sorted({path.resolve() for path in target.files() if path.is_file()})
@@ -123,12 +121,6 @@ def choose_target(ctx: Context, answer: Callable[[str], Any] | Target | None) ->
         options = {name: ctx.request.values[name] for name in ctx.request.explicit - {"skill", "executor"}}
         target = executor.place(target, as_plain(options))
     return target, files
-
-
-def _contents(files: list[Path]) -> dict[str, str]:
-    """Each file's hash, by a name that stays the same when the agent's folder is moved."""
-    root = Path(os.path.commonpath([file.parent for file in files])) if files else Path()
-    return {file.relative_to(root).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest()[:16] for file in files}
 
 
 def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Target | None = None) -> RunRecord:
@@ -143,7 +135,7 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         raise LladarError(f"{output}: responses are written as JSONL. Give --output a .jsonl file.")
     contents = hashlib.sha256("".join(case.id + case.fingerprint for case in cases).encode()).hexdigest()
-    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe(), "files": _contents(files)}
+    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe(), "files": hashes_of(files)}
     del fingerprint["model"]  # Journalled replies are keyed by their model, and most runs use none.
     if stale := [case.id for case in cases if case.stale]:
         fingerprint["documents"] = digest(stale)
