@@ -107,11 +107,9 @@ class ChatTarget(_WebTarget):
 
 @dataclass
 class CurlTarget(_WebTarget):
-    base: Path = Path()
-
     def _template(self) -> WebRequest:
         # It is an input, but not one of the agent's files: a resumed run may need a fresh cookie in it.
-        self.ctx.inputs.append(path := self.base / self.address)
+        self.ctx.inputs.append(path := self.ctx.folder_of("target") / self.address)
         request = read_curl(path)
         _checked(request.url, f"{path}: the address")
         require_question(request, self.address)

@@ -10,6 +10,7 @@ from typing import Any
 
 from lladar_core import Json, Retrieved, ToolCall
 
+from .failures import is_tool_failure
 from .fields import at, first, parsed, snake, text_of
 
 _TEXT = ("text", "page_content", "content", "cited_text", "snippet", "excerpt", "chunk", "chunk_text", "passage")
@@ -89,7 +90,7 @@ def finished(call: ToolCall, result: Any, error: Any = None) -> ToolCall:
     """`error` is a message, or true where the result is one."""
     is_parts = isinstance(result, list) and all(at(part, "type") == "text" for part in result)
     result = (is_parts and text_of(result)) or result
-    if not error:
+    if not (error := error or is_tool_failure(result)):
         return dataclasses.replace(call, result=result, error=None)
     cause = (result or "failed") if error is True else error
     return dataclasses.replace(

@@ -130,6 +130,8 @@ def read_document(document: Any, question: str = "") -> Reply:
     if holder and not (found and found.text and found.own_rank <= LIKELY):
         add_details(turn, [document, holder])
         return turn.reply()
+    if found is None and isinstance(last := at(document, "messages", -1), dict) and last.keys() == {"content"}:
+        return read_document(last)
     if found is None:
         raise unclear(whole)
     containers = [at(document, *found.path[:depth]) for depth in range(len(found.path))]

@@ -28,6 +28,10 @@ _HINT = re.compile(
     r"|(missing|invalid|incorrect).{0,20}api[_ ]?key"
     r"|\A.{0,40}(something went wrong|encountered an error|technical difficult|trouble (right now|connect|process))"
 )
+_TOOL_FAILURE = re.compile(
+    r"(?i)\s*(?:error(?: ?:| (?:executing|invoking|calling|running) )|[\w.]{1,80}(?-i:Error|Exception)[:(]"
+    r"|traceback \(most|an error occurred while running the tool)"
+)
 _ERROR_EVENT = re.compile(r"((run|stream|response|server|chat|agent|workflow)_?)?(error|exception|failed|failure)")
 _FAILED = ("error", "failed", "failure", "fail", "errored", "timeout", "cancelled", "canceled", "aborted")
 _NOT_YET = ("queued", "pending", "accepted", "processing", "running", "started", "submitted", "in_progress")
@@ -47,6 +51,13 @@ def looks_failed(text: str, strict: bool = False) -> bool:
         return True
     document = parsed(text) if len(text) < 10_000 else None
     return isinstance(document, dict) and bool(_error_in(document) or _is_flagged(document))
+
+
+def is_tool_failure(result: Any) -> bool:
+    """Most frameworks hand a tool's exception to the model as its result. An `error` among other fields is data."""
+    if isinstance(document := parsed(result), dict):
+        return bool(_error_in(document)) and document.keys() <= {*_MESSAGE, "ok", "success", "status", "code", "type"}
+    return isinstance(result, str) and bool(_TOOL_FAILURE.match(result))
 
 
 def as_failure(reply: Reply) -> Reply:

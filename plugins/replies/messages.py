@@ -49,6 +49,7 @@ def replay(turn: Turn, conversation: Sequence[Any]) -> None:
         role = role_of(message)
         if role == "assistant":
             turn.restart()
+            turn.free_ids()
             add_message(turn, message)
         elif role == "tool":
             key = first(message, "tool_call_id", "toolCallId", "name")

@@ -11,6 +11,7 @@ import enum
 import inspect
 import math
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 MAX_CHARACTERS = 2**24
@@ -22,6 +23,7 @@ _REPORTED = ("answer", "sources", "tool_calls")
 _ATTRIBUTES = (
     *(*_REPORTED, "response", "output", "text", "content", "page_content", "role", "metadata", "error"),
     *("id", "title", "uri", "url", "score", "name", "arguments", "args", "result"),
+    *("choices", "message", "messages", "delta", "finish_reason", "function"),
 )
 _BULKY = ("embedding", "relationships", "raw", "logprobs", "sdk_http_response")
 
@@ -92,6 +94,8 @@ class _Converter:
                 return [self.plain(member) for member in value]
             fields = value if isinstance(value, Mapping) else self._of_framework(value) or _fields(value)
             if not fields and fields is not value:
+                if len(self._inside) == 1:  # Its repr must never pass for the answer, or for a piece of it.
+                    raise Unreadable(f"the function gave {type(value).__name__}, not text or an object with an answer")
                 return str(value)
             return {str(name): self.plain(inner) for name, inner in fields.items()}
         finally:
@@ -149,6 +153,8 @@ def _fields(value: Any) -> dict[str, Any]:
         fields = {getattr(declared.get(name), "alias", None) or name: inner for name, inner in value}
     elif dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    elif isinstance(value, SimpleNamespace):
+        fields = dict(vars(value))
     else:
         fields = value._asdict() if hasattr(value, "_asdict") else {}
     for name in _REPORTED if fields else _ATTRIBUTES:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import dataclasses
+import inspect
 import re
 import threading
 from collections.abc import Awaitable
@@ -78,12 +79,17 @@ class Reader:
         return self._read(Body("json", [Event("", result["value"])]), paths, question)
 
     async def read_object(self, result: object, question: str = "") -> Reply:
+        while inspect.isawaitable(result):
+            result = await result
         if isinstance(result, str):
             return _finished(Reply(result))
         loop, stopped = asyncio.get_running_loop(), threading.Event()
 
         async def awaited(awaitable: Awaitable[Any]) -> Any:
-            return await awaitable
+            try:
+                return await awaitable
+            except (SystemExit, KeyboardInterrupt) as error:  # In a task of their own, these would stop the loop.
+                raise Unanswered(f"the stream raised {error!r}") from None
 
         def wait(awaitable: Awaitable[Any]) -> Any:
             waiting.append(future := asyncio.run_coroutine_threadsafe(awaited(awaitable), loop))

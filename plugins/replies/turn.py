@@ -57,6 +57,11 @@ class Turn:
         arguments = known.arguments if arguments in (None, "") else parsed(arguments)
         self._calls[key] = dataclasses.replace(known, name=str(name or known.name), arguments=arguments)
 
+    def free_ids(self) -> None:
+        """Some models give a later call the id of one that has finished."""
+        calls = self._calls.items()
+        self._calls = {key if call.result is None and not call.error else object(): call for key, call in calls}
+
     def waiting(self, name: Any) -> Hashable:
         """The key of the first call that has no result yet, for protocols without ids. A name of None fits any."""
         unanswered = ((key, call) for key, call in self._calls.items() if call.result is None and not call.error)

@@ -279,5 +279,5 @@ def test_an_expected_answer_that_looks_like_a_credential_is_not_redacted():
     write_records("d.jsonl", [("Which branch?", "Northside"), ("Which day?", "Monday")])
     with serve(lambda _: "Northside") as server:
         command = ("run-agent", "d.jsonl", "--target", server.url, "--header", "X-Branch: ${BRANCH}")
-        assert "3 answer(s) have [redacted]" in lladar(*command, env={"BRANCH": "Northside"}).stderr
+        assert "[redacted] in 3 answers" in lladar(*command, env={"BRANCH": "Northside"}).stderr
     assert [row["actual_response"] for row in read_jsonl("responses.jsonl")] == ["Northside", "[redacted]"]

@@ -35,7 +35,9 @@ def read(body: Body) -> Reply | None:
     for event in body.objects:
         turn.count(event.get("usage"))
         turn.cite(sources_in(event))
-    return turn.reply(ended=turn.stop_reason or END in body.events or (len(body.events) == 1 and not is_streamed))
+    is_whole = len(body.events) == 1 and not is_streamed
+    is_handmade = body.framing == "pieces" and not any("finish_reason" in choice for choice in choices)
+    return turn.reply(ended=turn.stop_reason or END in body.events or is_whole or is_handmade)
 
 
 def _add_delta(turn: Turn, delta: Json, keys: dict[object, object]) -> None:
