@@ -21,7 +21,7 @@ _CITATION = re.compile(
     re.I,
 )
 _COURTESY = re.compile(
-    r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|welcome|sure|certainly"
+    r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|sorry\W*$|welcome|sure|certainly"
     r"|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+"
     r"|safe travels|best regards|take care|goodbye)\b"
     r"|\b(?:let (?:me|us) know|feel free|(?:happy|glad|here) to|hope (?:this|that|it|you)|hesitate"
@@ -29,12 +29,15 @@ _COURTESY = re.compile(
     r"|(?:other|more|further|additional|any) (?:questions?|help|assistance)|(?:great|good) question|sorry (?:to|for)"
     r"|apologi[sz]e|i understand|i(?:'ll| will| can)(?: \w+)? (?:help|assist|check|look|need|proceed)|let me"
     r"|for more (?:information|details)|please (?:contact|check|consult|refer|provide|confirm|ask|reach)"
-    r"|(?:i|we)(?:'d| would)? (?:recommend|suggest) (?:contact|check|consult|ask|reach))"
+    r"|(?:recommend|suggest|consider|(?:may|might) (?:want|wish|need) to|(?:best|advisable|a good idea) to)"
+    r"(?: that)?(?: you)? (?:contact|check|consult|ask|reach|refer))"
     r"|[您你]好|謝謝|谢谢|感謝|感谢|抱歉|歡迎|欢迎|希望.{0,12}(?:幫|帮)|(?:其他|任何)(?:問題|问题|疑問|需要)|祝[您你]|[請请](?:洽|聯絡|联系|告訴|告诉|提供)",
     re.I,
 )
 _GREETING = re.compile(
-    r"\W*(?:(?:hi|hello|hey|dear|thanks|thank you|sure|okay|great|got it),? ?\w{0,20}|[您你]好)[,，] ?", re.I
+    r"\W*(?:(?:hi|hello|hey|dear|thanks|thank you|sure|okay|great|good news|got it),? ?\w{0,20}|[您你]好|抱歉|謝謝"
+    r"|(?:thanks|thank you|(?:i(?:['’]m| am) )?sorry|i apologi[sz]e) (?:for|to|about) [^,\d]{1,40})[,，] ?",
+    re.I,
 )
 _HEDGE = re.compile(
     rf"\b(?:(?:i|we|my|me|us)\b|sorry|please|none|nothing|lack|beyond|out(?:side| of)|missing|silent|insuff|un[acfks])"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
+from itertools import permutations
 
 from .claims import Claim
 from .material import Statement
@@ -16,10 +17,11 @@ _NAME = re.compile(
 _HAN_NAME_ENDS = re.compile("[部局署處处市縣县區区路]|公司|銀行|银行|大學|大学|醫院|医院|中心|先生|小姐|女士|經理|经理")
 _BEFORE_A_VERB = re.compile(r"\W{0,2} (?:is|was|has|had|will|can|must|\w+ed|(?!this|his|its)\w{2,}[^s\W]s)\b")
 _SURNAMES = "王李張张陳陈林黃黄吳吴劉刘楊杨蔡鄭郑謝谢郭洪邱曾廖賴徐周葉蘇莊呂江何蕭羅趙赵孫孙朱胡"
-_OPPOSITES = """before after, more less, more fewer, least most, minimum maximum, increase decrease, higher lower, above
-below, include exclude, allowed prohibited, allowed forbidden, required optional, mandatory optional, open closed, paid
-unpaid, eligible ineligible, first last, earlier later, 前 後, 上 下, 多 少, 高 低"""
-_OPPOSED = {(term(a), term(b)) for pair in _OPPOSITES.split(",") for a, b in (pair.split(), pair.split()[::-1])}
+_ALTERNATIVES = """before after, more less, more fewer, least most, minimum maximum, increase decrease, higher lower,
+above below, over under, include exclude, allowed prohibited, allowed forbidden, required optional, mandatory optional,
+open closed, paid unpaid, eligible ineligible, first last, earlier later, daily weekly monthly quarterly yearly,
+daily weekly monthly quarterly annually, 前 後, 上 下, 多 少, 高 低"""
+_OPPOSED = {pair for group in _ALTERNATIVES.split(",") for pair in permutations(map(term, group.split()), 2)}
 
 
 def unknown_names(claim: Claim, known: Collection[str], text: str) -> Iterator[str]:
