@@ -11,14 +11,21 @@ from lladar_core import Case, Json
 from .pieces import tight, words
 
 _YES_OR_NO = re.compile(r"(?:yes|no|true|false|[a-h])\b|不?(?:是|可以|行|能|對|对|需要)|否", re.I)
+_COMMON = frozenset(
+    words(
+        "what when where which who why how does did many much have has that this with you your must may can there the "
+        "and for are was will any not from 的是嗎吗麼么什多少有可以在"
+    )
+)
 _OF_THE_QUOTE = ("evidence", "cluster", "facets")
 _MOST_RIVALS = 200
 """With more edited lines of one answer, only their places are compared. This keeps the work linear."""
 
 
 def _content(text: str) -> set[str]:
-    common = {"what", "when", "where", "which", "does", "many", "much", "have", "that", "with", "your", "must", "there"}
-    return {word[:5] for word in words(text.casefold()) if (len(word) > 3 or not word.isascii()) and word not in common}
+    return {
+        word[:5] for word in words(text.casefold()) if (len(word) > 2 or not word.isascii()) and word not in _COMMON
+    }
 
 
 def _is_quoted(answer: str, entry: Json) -> bool:
