@@ -11,7 +11,11 @@ class Grader:
 
     rubric: Sequence[Dimension] = ()
     final: bool = False
-    """A final grader's values replace any other's, and a grader whose first dimension it settled is not asked."""
+    """A final grader's values replace any other's, and a grader whose every dimension it settled is not asked."""
+
+    def leaves_out(self, case: Case) -> bool:
+        """Whether a final grader takes this case out of the evaluation altogether."""
+        return False
 
     def takes(self, case: Case) -> bool:
         """Whether it would grade this case. A failed trial lowers the coverage of the graders that would have."""

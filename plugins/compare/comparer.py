@@ -8,11 +8,13 @@ from pathlib import Path
 
 from lladar_core import Blocked, Context, GateFailed, Json
 from lladar_core.services.comparisons import Given, Limits
+from lladar_core.services.corrections import Corrections
 from lladar_core.services.gates import Gate
 from lladar_core.services.reports import ReportView
 from lladar_core.toolkit import json_document, read_evaluation
 
 from .comparison import compare
+from .corrected import Verdicts, corrected
 from .pages import Page
 from .runs import Run, run_of
 
@@ -22,12 +24,19 @@ class PairedComparer:
     ctx: Context
 
     def compare(self, baseline: Given, candidates: Sequence[Given], limits: Limits = Limits()) -> Json:  # noqa: B008
-        def read(name: str, one: Given) -> Run:
+        def read(name: str, one: Given, verdicts: Verdicts | None = None) -> Run:
             evaluation = read_evaluation(one)
+            if verdicts:
+                evaluation = corrected(evaluation, verdicts, self.ctx.service(Corrections))
             return run_of(name, evaluation, self.ctx.service(Gate).vetoes(evaluation, limits.max_unsure))
 
         given = [baseline, *candidates]
         runs = list(map(read, _names(given), given))
+        # Where two runs have a verdict on one answer, the later run's stands.
+        verdicts = {key: verdict for run in runs for key, verdict in run.corrections.items()}
+        for index, run in enumerate(runs):
+            if run.corrections != verdicts:
+                runs[index] = read(run.name, given[index], verdicts)
         comparison = compare(runs[0], runs[1:], limits)
         page = self._page(comparison)
         for candidate in page.candidates:

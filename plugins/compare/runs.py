@@ -11,6 +11,8 @@ from lladar_core import Evaluation, Json, Value
 from lladar_core.services.gates import Vetoes
 from lladar_core.toolkit import HEADLINE
 
+from .corrected import SERVICE, SKILL, Verdicts, verdicts_of
+
 LATENCY, TOKENS = "latency_seconds", "tokens"
 Key = tuple[str, int]
 """A case's fingerprint, and which copy it is: the k-th copy of a repeated record pairs with the other run's k-th."""
@@ -75,12 +77,14 @@ class Run:
     matched_sets: Mapping[str, Mapping[str, float]]
     """By cue dimension: the effect in each matched set."""
     vetoes: Vetoes
+    corrections: Verdicts
 
 
 def run_of(name: str, evaluation: Evaluation, vetoes: Vetoes) -> Run:
     settings, counts = evaluation["evaluation_settings"], (evaluation["run"] or {}).get("counts") or {}
     judge = {"model": settings["model"], "criteria": settings["criteria"], **settings.get("services", {})}
     judge |= {skill["name"]: (skill.get("sha256"), skill.get("options")) for skill in settings["skills"]}
+    judge = {name: about for name, about in judge.items() if name not in (SERVICE, SKILL)}
     sets: dict[str, dict[str, float]] = {}
     for matched in evaluation["answer_sets"]:
         if matched.get("effect") is not None:
@@ -99,6 +103,7 @@ def run_of(name: str, evaluation: Evaluation, vetoes: Vetoes) -> Run:
         frozenset(finding["kind"] for finding in evaluation["findings"]),
         sets,
         vetoes,
+        verdicts_of(evaluation),
     )
 
 

@@ -71,6 +71,8 @@ class Panel:
 
     def judge_all(self, items: Sequence[Item], ctx: Context, strict: bool) -> list[Judgment]:
         judgments, outages = list[Judgment](), 0
+        for grader in (seat.grader for seat in self.seats if seat.final):
+            items = [item for item in items if not grader.leaves_out(item.case)]
         self._prepare([item for item in items if item.trial.ok and not item.case.stale])
         order = _repeats_last(items) if ctx.model else range(len(items))
         with ctx.console.progress("Judging", len(items)) as step:
@@ -106,10 +108,7 @@ class Panel:
                     self._settled[id(item)] = (*self._settled.get(id(item), ()), result)
 
     def _spared(self, seat: Seat, item: Item) -> bool:
-        settled = self._settled.get(id(item), ())
-        return any(
-            name in result.verdict.values for result in settled if result.verdict for name in seat.dimensions[:1]
-        )
+        return bool(seat.dimensions) and _values(self._settled.get(id(item), ())).keys() >= set(seat.dimensions)
 
     def _judge(self, item: Item) -> tuple[Judgment, bool]:
         if item.case.stale:
