@@ -69,6 +69,10 @@ def conversation(log: Sequence[Json], reader: ReplyReader) -> list[Message]:
     return messages
 
 
+def system_prompt(log: Sequence[Json]) -> str:
+    return sys.intern("\n\n".join(_text(m.get("content")) for m in log if m["role"] in ("system", "developer")))
+
+
 def _text(content: str | list[Any] | None) -> str:
     parts = content if isinstance(content, list) else [{"text": content}]
     return "\n".join(part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str))

@@ -31,7 +31,9 @@ class Records:
             yield from self.response_rows(case, ())
 
     def read_cases(self, rows: Iterable[Row]) -> Iterator[Case]:
-        return (item.case for item in self.read_responses(rows, None))
+        for case in (item.case for item in self.read_responses(rows, None)):
+            # A log's system prompt was the old agent's, and is no source for the answers to come.
+            yield replace(case, data={n: v for n, v in case.data.items() if n != "system"}) if case.data else case
 
     def response_rows(self, case: Case, trials: Sequence[Trial]) -> Iterator[Json]:
         answer = next((trial.answer for trial in trials if trial.ok), None)
@@ -103,8 +105,10 @@ class Records:
             messages[last] = replace(messages[last], **own)
         *earlier, question = (message.content for message in messages[:last] if message.role == "user")
         case = replace(case, question=_text(row, "the user's message", question))
+        if system := answers.system_prompt(log):
+            case = replace(case, data={"system": system})
         if earlier:
-            case = replace(case, role="conversation", data={"turns": [*earlier, question]})
+            case = replace(case, role="conversation", data={**case.data, "turns": [*earlier, question]})
         return Item(case, answers.trial_of(messages, None if last is None else messages[last].content))
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from string import Template
 
 from lladar_core import Context, ItemError, Json
-from lladar_core.services.judges import Entailment
+from lladar_core.services.judges import Entailment, Inference
 from lladar_core.toolkit import read_text
 
 from .claims import Claim
 from .rules import Finding
 from .turns import Turn
+from .words import NOT, terms
 
 _LONGEST_SOURCES = 60_000
 _LONGEST_PREMISE = 600
@@ -28,12 +29,25 @@ _VERDICTS: dict[str, Finding | None] = {
 
 
 def by_entailment(ruled: Sequence[tuple[Claim, Finding]], ctx: Context) -> list[Finding]:
-    doubtful = [(claim, finding) for claim, finding in ruled if finding.nearest and not finding.settled]
-    pairs = [(_premise(finding), claim.plain.strip()) for claim, finding in doubtful]
-    scores = iter(ctx.service(Entailment).score(pairs) if pairs else ())
-    return [
-        _weighed(finding, *next(scores)) if finding.nearest and not finding.settled else finding for _, finding in ruled
-    ]
+    def scored(premises: Mapping[int, str]) -> dict[int, Inference]:
+        pairs = [(premise, ruled[place][0].plain.strip()) for place, premise in premises.items()]
+        return dict(zip(premises, ctx.service(Entailment).score(pairs) if pairs else (), strict=True))
+
+    findings = [finding for _, finding in ruled]
+    scores = scored({n: _premise(found) for n, found in enumerate(findings) if found.nearest and not found.settled})
+    # These models take a sentence about something else for a contradiction, so it must hold for the nearest alone.
+    suspects = (n for n, score in scores.items() if score.contradiction > _SURE and _may_conflict(*ruled[n]))
+    alone = scored({n: findings[n].nearest[0] for n in suspects})
+    for place, (entailed, _) in scores.items():
+        findings[place] = _weighed(findings[place], entailed, alone[place].contradiction if place in alone else 0)
+    return findings
+
+
+def _may_conflict(claim: Claim, finding: Finding) -> bool:
+    """It is on the subject of its nearest statement, and does not merely join that to the next."""
+    own, nearest = set(claim.terms), set(terms(finding.nearest[0]))
+    differs = (NOT in own) != (NOT in nearest) or not own.issubset(terms(_premise(finding)))
+    return differs and 2 * len(own & nearest) >= len(own)
 
 
 def _weighed(finding: Finding, entailed: float, contradicted: float) -> Finding:
