@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 import uuid
+from pathlib import Path
 
 from lladar_core import Blocked, ItemError
 
 from .adapter import Adapter, Citation
 from .bench import Bench, Renewal
+from .finding.names import is_side_file
+from .masking import CODE_SUFFIXES
 
 _CODE_WORD = "MAPLE"
 _GLOBAL_HISTORY = re.compile(
@@ -16,12 +19,14 @@ _GLOBAL_HISTORY = re.compile(
     r"|^\w+ *= *(?:Conversation\w*Memory\(|\w+\.start_chat\(|\w+\.chats\.create\()",
     re.MULTILINE,
 )
+_IMPORT = re.compile(r"^(?:from |import |.*\brequire\().*", re.MULTILINE)
 _REMEDY = "Keep each session's history apart, by its id."
 
 
 async def isolate(bench: Bench, adapter: Adapter) -> None:
     """Leaves the bench in a state in which no trial hears another, or raises `Blocked`."""
-    if adapter.uses_service and bench.service.is_ours and (cited := _shared_history(bench, adapter)):
+    shares_globals = bench.service.is_ours if adapter.uses_service else adapter.kind == "gradio"
+    if shares_globals and (cited := _shared_history(bench, adapter)):
         sign = f"it keeps one history for all callers ({cited})"
     elif await _leaks(bench):
         sign = "a new one knew what was said in another"
@@ -64,7 +69,10 @@ async def _leaks(bench: Bench) -> bool:
 
 def _shared_history(bench: Bench, adapter: Adapter) -> Citation | None:
     """An agent may be swayed by what it has heard, and yet never repeat it."""
-    for file in dict.fromkeys(cited.file for cited in adapter.evidence):
+    files = [cited.file for cited in adapter.evidence]
+    imported = set(re.findall(r"\w+", " ".join(_IMPORT.findall("\n".join(map(bench.workspace.text, files))))))
+    files += [file for file in bench.workspace.files if file.endswith(CODE_SUFFIXES) and Path(file).stem in imported]
+    for file in dict.fromkeys(file for file in files if not is_side_file(file)):
         text = bench.workspace.text(file)
         for found in _GLOBAL_HISTORY.finditer(text):
             name = found["name"]

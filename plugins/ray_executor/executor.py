@@ -54,7 +54,7 @@ class _OnWorkers(Target):
         actor = ray.remote(worker.Worker).options(num_cpus=1, max_restarts=-1, scheduling_strategy="SPREAD")
         self._load = {actor.remote(options, str(Path.cwd()), trials, ctx.conversations): 0 for _ in range(count)}
         for outcome in await asyncio.gather(*(self._call(chosen.start) for chosen in self._load)):
-            _result(outcome)
+            self.max_concurrency = _result(outcome)  # A target may learn only as it starts that trials take turns.
 
     async def _call(self, method: Any, *arguments: Any) -> Any:
         try:

@@ -44,8 +44,8 @@ class Worker:
         return await asyncio.shield(self._starting)
 
     async def start(self) -> Outcome:
-        async def start() -> None:
-            await self._started()
+        async def start() -> int | None:
+            return (await self._started()).max_concurrency
 
         return await _outcome(start())
 

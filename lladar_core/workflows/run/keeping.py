@@ -65,8 +65,8 @@ def _is_about(message: str, public: str) -> bool:
     def words(text: str) -> set[str]:
         return set(re.findall(r"[a-z]{3,}|\d+|[^\W\da-z_]{2}", text.casefold()))
 
-    said = words(message) - _COMMON_WORDS
-    return len(said & words(public)) > len(said) / 2
+    said, known = words(message) - _COMMON_WORDS, words(public)
+    return len(said & known) > len(said) / 2 or ("error" in known and any(map(str.isdigit, said & known)))
 
 
 def joined(before: Reply, reply: Reply, messages: Sequence[Message]) -> Reply:

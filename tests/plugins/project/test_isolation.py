@@ -40,12 +40,17 @@ def reply(q):
 
 @pytest.mark.parametrize(
     ("setup", "remedy"),
-    [(IN_MEMORY, "a newly started service"), (NEVER_TELLS, "app.py:5"), (IN_THE_COPY, "a new copy of the project")],
-    ids=["memory", "never tells", "file"],
+    [
+        (IN_MEMORY, "a newly started service"),
+        (NEVER_TELLS, "app.py:5"),
+        ("from desk import reply", "desk.py:2"),
+        (IN_THE_COPY, "a new copy of the project"),
+    ],
+    ids=["memory", "never tells", "in a module", "file"],
 )
 def test_a_service_with_one_history_is_started_anew_for_each_trial(project, ask, setup, remedy):
-    project(files={"app.py": SERVICE.format(setup=setup)})
-    result = ask(questions=QUESTIONS)
+    project(files={"app.py": SERVICE.format(setup=setup), "desk.py": NEVER_TELLS})
+    result = ask("--interface", "/chat", questions=QUESTIONS)
     assert result.answers == APART
     assert remedy in result.stderr
 
