@@ -19,14 +19,12 @@ from .sources import named_in, with_imports
 
 @dataclass
 class CommandTarget(LocalTarget):
-    ctx: Context | None = None
-
     def __post_init__(self) -> None:
         if not self.address.strip():
             raise LladarError('--target command: names no command. Write it like "command:python agent.py".')
         words = [word.strip("'\"") for word in self.address.replace("=", " ").split()]
         for name, value in itertools.pairwise(words):
-            if name == "Bearer" or (self.ctx and self.ctx.service(Credentials).is_secret_name(name)):
+            if name == "Bearer" or self.ctx.service(Credentials).is_secret_name(name):
                 hide(value)
 
     def describe(self) -> Json:

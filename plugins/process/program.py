@@ -16,13 +16,17 @@ from .sources import hide_env_files
 @dataclass
 class LocalTarget(Target):
     address: str
-    base: Path = Path()
+    ctx: Context
     answer_path: str | None = None
     """Where the answer is in the reply, or in each event of a stream, as JMESPath."""
     sources_path: str | None = None
     """Where the sources are in the reply, as JMESPath."""
     tools_path: str | None = None
     """Where the tool calls are in the reply, as JMESPath."""
+
+    @property
+    def base(self) -> Path:
+        return self.ctx.folder_of("target")
 
     def describe(self) -> Json:
         paths = {"answer_path": self.answer_path, "sources_path": self.sources_path, "tools_path": self.tools_path}

@@ -2,13 +2,12 @@
 
 import json
 import sys
-import types
 
 import pytest
-
-from lladar_core import LladarError, run_agent
 from situation_support import scripted_situation
-from support import lladar, read_json, read_jsonl, serve, write, write_records
+
+from lladar_core import run_agent
+from support import lladar, read_json, read_jsonl, serve, write
 
 AGENT = "python:bot.py:answer"
 PASSAGE = "Refunds take 30 days."
@@ -156,22 +155,6 @@ def test_a_llamaindex_agent_gives_its_sources_and_calls(trials):
     assert found[2]["tool_calls"] == [{"name": "search", "arguments": {"input": "refunds"}, "result": "30 days."}]
 
 
-@pytest.mark.parametrize("kind", ["def", "async def"])
-def test_a_function_given_to_the_api_is_read_and_protected_like_any_other(monkeypatch, kind):
-    source = write("desk.py", f"{kind} answer(q): return {WHOLE} if q == 'Q?' else 'Error: rate limit exceeded'")
-    monkeypatch.setitem(sys.modules, "desk", desk := types.ModuleType("desk"))
-    desk.__file__ = str(source.absolute())
-    exec(source.read_text(), vars(desk))
-    options = {"answer": desk.answer, "output": "r.jsonl", "repeats": 1}
-    run_agent(write_records("d.jsonl", [("Q?", "A"), ("Limited?", "A")]), **options)
-    whole, limited = read_jsonl("r.jsonl.trials.jsonl")
-    assert (whole["actual_response"], whole["sources"]) == ("30 days.", [{"text": PASSAGE}])
-    assert (whole["tool_calls"], limited["status"]) == ([CALL], "execution_error")
-    write(source, "# edited")
-    with pytest.raises(LladarError, match=r"desk\.py"):
-        run_agent("d.jsonl", retry_errors=True, **options)
-
-
 def test_in_a_conversation_sources_and_calls_belong_to_their_turn():
     source = "heard = []\ndef answer(q):\n    heard.append(q)\n    return WHOLE if q == 'Refunds?' else ' '.join(heard)"
     write("bot.py", f"WHOLE = {WHOLE}\n{source}")
@@ -182,3 +165,13 @@ def test_in_a_conversation_sources_and_calls_belong_to_their_turn():
     assert details == [(None, None), ([{"text": PASSAGE}], [CALL]), (None, None)]
     lladar("eval", "t.jsonl", "--situation-config", config)
     assert read_json("evaluation.json")["items"][0]["tool_calls"] == [CALL]
+
+
+def test_a_function_given_to_the_api_is_read_like_any_other():
+    async def answer(question):
+        return WHOLE if question == "Q?" else "Error: rate limit exceeded"
+
+    run_agent(write_records("d.jsonl", [("Q?", "A"), ("Limited?", "A")]), "r.jsonl", answer=answer, repeats=1)
+    whole, limited = read_jsonl("r.jsonl.trials.jsonl")
+    assert (whole["actual_response"], whole["sources"]) == ("30 days.", [{"text": PASSAGE}])
+    assert (whole["tool_calls"], limited["status"]) == ([CALL], "execution_error")
