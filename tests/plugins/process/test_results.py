@@ -7,7 +7,7 @@ import pytest
 from situation_support import scripted_situation
 
 from lladar_core import run_agent
-from support import lladar, read_json, read_jsonl, serve, write
+from support import lladar, read_json, read_jsonl, serve, write, write_records
 
 AGENT = "python:bot.py:answer"
 PASSAGE = "Refunds take 30 days."
