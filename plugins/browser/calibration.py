@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from lladar_core import Blocked
+from lladar_core.services.replies import ReplyReader, Unanswered
 
-from .events import Incomplete, framing_of
 from .fields import carries, values
-from .outcomes import require_success
+from .outcomes import recognised, require_success
 from .places import Place, read_contents
 from .ranking import Merit, ranked
 from .recipe import Recipe, followed_by, recipe_for
@@ -45,7 +46,7 @@ class _Route(NamedTuple):
         return self.ranking[0][0]
 
 
-def calibrate(recording: Recording, question: str, keep_conversation: bool = False) -> Calibration:
+def calibrate(reader: ReplyReader, recording: Recording, question: str, keep_conversation: bool = False) -> Calibration:
     """The question may also go to analytics, or for a title: the request to keep is the one that gets the answer."""
     carriers = [exchange for exchange in recording.exchanges if carries(exchange.request, question)]
     if recording.used_socket or any("EIO=" in carrier.request.url for carrier in carriers):
@@ -61,7 +62,7 @@ def calibrate(recording: Recording, question: str, keep_conversation: bool = Fal
         _Route(recipe, last, ranking)
         for asking in carriers
         for recipe, last in _routes(recording.exchanges, asking, question, keep_conversation)
-        if (ranking := _ranking(last, question, recording.page_text))
+        if (ranking := _ranking(reader, last, question, recording.page_text))
     ]
     if not any(route.merit.plausible and (route.merit.displayed or route.merit.named) for route in routes):
         for carrier in carriers:
@@ -93,11 +94,15 @@ def _routes(
             yield longer, later
 
 
-def _ranking(exchange: Exchange, question: str, page_text: str) -> list[tuple[Merit, Place]]:
+def _ranking(reader: ReplyReader, exchange: Exchange, question: str, page_text: str) -> list[tuple[Merit, Place]]:
     request, response = exchange.request, exchange.response
     if not (200 <= response.status < 300 and response.is_text):
         return []
     try:
-        return ranked(read_contents(response.text, framing_of(response), question), values(request), page_text)
-    except Incomplete:
+        body = reader.split(response.text, response.media_type)
+    except Unanswered:
         return []
+    reply = None
+    with contextlib.suppress(Unanswered):  # A failure is reported once this response is known to be the answer.
+        reply = recognised(reader, body, body)
+    return ranked(read_contents(body, reply, question), values(request), page_text)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lladar_core import Blocked
+from lladar_core.toolkit import counted
 
 from .extraction import DEADLINE_SECONDS, MAX_INPUT_BYTES, MAX_OUTPUT_TOKENS
 from .recipe import Recipe
@@ -43,7 +44,8 @@ async def confirm_completion() -> None:
 
 async def approve(plan: Plan, recipe: Recipe, requests_approved: bool, transfer_approved: bool) -> None:
     say("\nWebsite requests", SOURCE)
-    say(f"  1 verification question and {plan.trials} dataset trial(s), one at a time, with your session. Each sends:")
+    trials = counted(plan.trials, "dataset trial")
+    say(f"  1 verification question and {trials}, one at a time, with your session. Each sends:")
     for step in recipe.steps:
         say(f"    {recipe.request(step, '{question}', {}).endpoint}")
     say(f"  Each may take {plan.timeout:g} s and return {MAX_CAPTURED_BYTES >> 20} MiB. No retries, no redirects.")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from lladar_core import Blocked, ItemError
+import re
 
-from .events import Incomplete, events_of, framing_of, is_whole_page
+from lladar_core import Blocked, ItemError, Reply
+from lladar_core.services.replies import Body, CutShort, ReplyReader, Unanswered, Unclear
+
 from .places import Contents, read_contents
 from .traffic import MAX_CAPTURED_BYTES, Response
 
 _SIGN_IN = "Run again to sign in and approve anew."
 _CUT_OFF = "the response was cut off before its end"
+REPORTED = "the site reported an error in its response, or gave no answer"
 
 
 class Unusable(Blocked):
@@ -33,23 +36,43 @@ def require_success(response: Response) -> None:
         raise ItemError(_CUT_OFF)
 
 
-def complete_contents(response: Response, question: str, calibrated: Response) -> Contents:
+def complete_contents(reader: ReplyReader, response: Response, question: str, calibrated: Response) -> Contents:
     """The contents of a response that is of the calibration's kind, and that came to the same kind of end."""
     if not response.is_text:
         raise Unusable("The response is not text, JSON, NDJSON or an event stream. Test this agent with --target.")
-    if is_whole_page(response) and not is_whole_page(calibrated):
+    if _is_whole_page(response) and not _is_whole_page(calibrated):
         raise Blocked(f"The site sent a web page in place of an answer; it may be the sign-in page. {_SIGN_IN}")
-    usual = framing_of(calibrated)
-    # A plain answer stays plain even when it happens to look like JSON.
-    framing = usual if response.media_type == calibrated.media_type else framing_of(response)
     try:
-        contents = read_contents(response.text, framing, question)
-    except Incomplete:
+        usual = reader.split(calibrated.text, calibrated.media_type)
+        # A plain answer stays plain even when it happens to look like JSON.
+        framing = usual.framing if response.media_type == calibrated.media_type else None
+        body = reader.split(response.text, response.media_type, framing)
+        return read_contents(body, recognised(reader, body, usual), question)
+    except CutShort:
         raise ItemError(_CUT_OFF) from None
-    if any(event.is_error for event in contents.events):
-        raise ItemError("the site reported an error in its response")
-    events = events_of(calibrated.text, usual)
-    marks_end = framing == usual and len(events) > 1 and any(event.is_end for event in events[-2:])
-    if marks_end and not any(event.is_end for event in contents.events[-3:]):
-        raise ItemError(_CUT_OFF)
-    return contents
+    except Unanswered:
+        raise ItemError(REPORTED) from None
+
+
+def recognised(reader: ReplyReader, body: Body, usual: Body) -> Reply | None:
+    """A page may borrow a known format and leave out its ending. The calibration, which a person saw whole, tells."""
+    try:
+        return reader.recognise(body, usual)
+    except Unclear:
+        return None
+    except CutShort:
+        if not _has_ending(reader, usual):
+            return None
+        raise
+
+
+def _has_ending(reader: ReplyReader, body: Body) -> bool:
+    try:
+        reader.recognise(body)
+    except Unanswered as error:
+        return not isinstance(error, CutShort)
+    return True
+
+
+def _is_whole_page(response: Response) -> bool:
+    return response.media_type == "text/html" and bool(re.match(r"\s*<(!doctype|html)", response.text, re.IGNORECASE))

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from .events import Event, Framing, events_of
+from lladar_core import Reply
+from lladar_core.services.replies import Body, Event, Framing
+
 from .traffic import words
 
 EACH = "[]"
@@ -31,11 +33,16 @@ class Place:
         return f"{path} ({', '.join(self.kinds)})" if self.kinds else path
 
 
+KNOWN = Place(("the final message of a known format",))
+
+
 @dataclass(frozen=True, repr=False)
 class Contents:
     framing: Framing
     events: Sequence[Event]
     pieces: dict[Place, list[str]]
+    failure: str | None = None
+    """The message, where the response says that it is one about an error."""
 
     def text(self, place: Place, snapshots: bool | None = None) -> str:
         """`snapshots` says whether each piece replaces the ones before it. If that is not known, the pieces tell."""
@@ -60,17 +67,19 @@ def is_turn_of_user(value: Any) -> bool:
     return _speaker(value) in ("user", "human", "me", "you")
 
 
-def read_contents(text: str, framing: Framing, question: str) -> Contents:
-    events = events_of(text, framing)
+def read_contents(body: Body, recognised: Reply | None, question: str) -> Contents:
+    framing, events = body.framing, body.events
     found = (
-        _elements(text, question)
+        _elements(events[0].data, question)
         if framing == "html"
         else (leaf for e in events for leaf in _leaves(e.data, Place((), (e.name,) if e.name else ()), question))
     )
     pieces: dict[Place, list[str]] = {}
     for place, piece in found:
         pieces.setdefault(place, []).append(piece)
-    return Contents(framing, events, pieces)
+    if recognised and not recognised.failure:
+        pieces[KNOWN] = [recognised.text]
+    return Contents(framing, events, pieces, recognised.text if recognised and recognised.failure else None)
 
 
 def _speaker(value: Any) -> str | None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .places import EACH, Contents, Place
+from .places import EACH, KNOWN, Contents, Place
 from .traffic import words
 
 _ANSWER = re.compile(r"answers?|reply|replies|response|completion|output|bot|assistant|ai")
@@ -41,6 +41,7 @@ def ranked(contents: Contents, sent: Collection[str], page_text: str) -> list[tu
             own = words(next((key for key in reversed(place.path) if key != EACH), ""))
             aside = any(map(_ASIDE.fullmatch, names)) or any(map(_LABEL.fullmatch, own[-1:]))
             named = 2 if any(map(_ANSWER.fullmatch, names)) else int(any(map(_TEXT.fullmatch, names)))
+            named = 3 if place == KNOWN else named
             merit = Merit(not aside, text not in sent, _is_displayed(text, page), named, len(text), len(pieces) == 1)
             merits.append((merit, place))
     return sorted(merits, key=lambda entry: entry[0], reverse=True)

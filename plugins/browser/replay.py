@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import unquote
 
-from lladar_core import Blocked
+from lladar_core import Blocked, Context
+from lladar_core.services.credentials import Credentials
+from lladar_core.services.replies import ReplyReader
 
 from .calibration import Calibration
-from .credentials import Credentials
+from .credentials import SessionSecrets
 from .fields import rewrite
 from .outcomes import complete_contents, require_success
 from .places import Contents
@@ -32,11 +34,12 @@ class Received:
 
 
 class Site:
-    def __init__(self, browser: Browser, calibration: Calibration) -> None:
+    def __init__(self, ctx: Context, browser: Browser, calibration: Calibration) -> None:
         self._browser = browser
         self._calibration = calibration
         self._recipe = calibration.recipe
-        self._credentials = Credentials()
+        self._reader = ctx.service(ReplyReader)
+        self._credentials = SessionSecrets(ctx.service(Credentials))
         self._conversations = set(self._recipe.conversation)
         self._copied_cookies: dict[str, str] = {}
         self.isolated = self._recipe.isolated
@@ -84,7 +87,7 @@ class Site:
         return {cookie["name"]: unquote(cookie["value"]) for cookie in cookies}
 
     def _received(self, question: str, response: Response) -> Received:
-        contents = complete_contents(response, question, self._calibration.response)
+        contents = complete_contents(self._reader, response, question, self._calibration.response)
         return Received(question, response, contents, self._credentials.found_in(response.text, contents))
 
 

@@ -9,20 +9,21 @@ import time
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
-from lladar_core import Blocked, Context, ItemError, Json, LladarError, Session, Target, hide
-from lladar_core.toolkit import is_secret_name
+from lladar_core import Blocked, Context, ItemError, Json, LladarError, Reply, Session, Target
+from lladar_core.services.credentials import Credentials
+from lladar_core.services.replies import ReplyReader
+from lladar_core.toolkit import REDACTED, counted, digest
 
 from . import dialogue
 from .calibration import Calibration, calibrate
-from .credentials import Credentials
 from .extraction import LocalExtractor, ModelExtractor
-from .outcomes import Unusable
+from .outcomes import REPORTED, Unusable
 from .profiles import profile_for
 from .replay import Received, Site
 from .terminal import NOTICE, require_terminal, say
-from .traffic import Request, address
+from .traffic import address
 
 if TYPE_CHECKING:
     from .window import Window
@@ -36,6 +37,7 @@ _ONE_TURN = "Browser mode asks single questions. For conversations, use --projec
 
 @dataclass
 class BrowserTarget(Target):
+    ctx: Context
     page_url: str = ""
     """A chat page. You sign in and ask one question in a Chromium window, and the request is then replayed."""
     fresh_browser_profile: bool = False
@@ -57,7 +59,12 @@ class BrowserTarget(Target):
     max_concurrency = 1
 
     def __post_init__(self) -> None:
+        if "interactive" in self.ctx.request.explicit:
+            flag = "--interactive" if self.ctx.request.values["interactive"] else "--no-interactive"
+            raise LladarError(f"--page-url and {flag} cannot be combined: browser mode always needs a person.")
         _check_url(self.page_url)
+        self._page = self.ctx.service(Credentials).hide_url(self.page_url)
+        self._reader = self.ctx.service(ReplyReader)
         self._question = (self.calibration_question or _marked(_QUESTION)).strip()
         if len(self._question) < _SHORTEST_QUESTION:
             raise LladarError("--calibration-question is too short to be told from the rest of a request. Lengthen it.")
@@ -71,7 +78,9 @@ class BrowserTarget(Target):
         self._first_question: str | None = None
 
     def describe(self) -> Json:
-        return {"kind": "browser", "page": address(self.page_url)}
+        # What was taken for a token may be the id that tells one agent from another.
+        path = {"path_sha256": digest(urlsplit(self.page_url).path)[:8]} if REDACTED in self._page else {}
+        return {"kind": "browser", "page": self._page, **path}
 
     def summary(self) -> Json:
         summary: Json = {"stage": self._stage, "duration_seconds": round(time.monotonic() - self._began, 1)}
@@ -80,7 +89,7 @@ class BrowserTarget(Target):
         return summary | ({"extraction": self._extractor.summary()} if self._extractor else {})
 
     async def start(self, ctx: Context, trials: int) -> None:
-        if ctx.request.given("situation_config"):
+        if ctx.conversations:
             raise LladarError(_ONE_TURN)
         require_terminal()
         plan = dialogue.Plan(trials, ctx.settings.timeout or self.default_timeout, ctx.model.name, destination_of(ctx))
@@ -88,8 +97,8 @@ class BrowserTarget(Target):
         try:
             self._stage = "calibration"
             calibration = await self._calibrate(window)
-            self._site = site = Site(window, calibration)
-            calibrated = await site.calibrated()
+            self._site = site = Site(ctx, window, calibration)
+            calibrated = _answered(await site.calibrated())
             self._stage = "approval"
             # An approval is for one run, so one that is saved in a config file does not count.
             given = {name for name in ctx.request.explicit if getattr(self, name, None) is True}
@@ -138,14 +147,14 @@ class BrowserTarget(Target):
         return calibration
 
     async def _learn(self, window: Window) -> Calibration:
-        return calibrate(await window.recording(), self._question, self.keep_conversation)
+        return calibrate(self._reader, await window.recording(), self._question, self.keep_conversation)
 
     async def _verification(self, plan: dialogue.Plan) -> Received:
         assert self._site
         say("\nAsking the verification question.")
         try:
             async with asyncio.timeout(plan.timeout):
-                return await self._site.ask(_marked(self.calibration_question or _QUESTION))
+                return _answered(await self._site.ask(_marked(self.calibration_question or _QUESTION)))
         except TimeoutError:
             raise Blocked(
                 f"The verification timed out: the site did not close its response within {plan.timeout:g} s, "
@@ -176,17 +185,20 @@ class BrowserTarget(Target):
                 return
             extractor = others[choice]
 
-    async def send(self, session: Session, message: str) -> str:
+    async def send(self, session: Session, message: str) -> Reply:
         assert self._site and self._extractor
         if len(session.messages) > 1:
             raise LladarError(_ONE_TURN)
         if self._asked >= self._approved:
-            raise Blocked(f"The run skills want more than the {self._approved} approved trial(s). Approve the rest.")
+            raise Blocked(f"The run skills want more than {counted(self._approved, 'approved trial')}. Approve more.")
         self._asked += 1
         self._first_question = self._first_question or message
         try:
             async with self._extractor.in_time():
-                return await self._extractor.extract(await self._site.ask(message))
+                received = await self._site.ask(message)
+                if (failure := received.contents.failure) is not None:
+                    return Reply(failure, failure=REPORTED)
+                return self._reader.read_result({"value": await self._extractor.extract(received)})
         except Unusable as stop:
             # A resumed run begins with the question that stopped it, which must not bar the rest for ever.
             if self._resumed and message == self._first_question:
@@ -201,10 +213,14 @@ def _check_url(url: str) -> None:
     with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            hide(unquote(parts.password or ""))
-            Credentials().learn_request(Request("GET", url))
             return
     raise LladarError("--page-url is not the address of a web page. Write it like https://example.com/chat.")
+
+
+def _answered(received: Received) -> Received:
+    if received.contents.failure is not None:
+        raise ItemError(REPORTED)
+    return received
 
 
 def _marked(question: str) -> str:
@@ -217,8 +233,9 @@ def destination_of(ctx: Context) -> str | None:
     if not ctx.model:
         return None
     prefix, _, name = ctx.model.name.partition(":")
+    is_secret_name = ctx.service(Credentials).is_secret_name
     keyless = {variable: value for variable, value in ctx.env.items() if not is_secret_name(variable)}
-    return str(ctx.plugin("models", prefix)(name, keyless).destination)
+    return str(ctx.plugin("models", prefix)(name, keyless, ctx).destination)
 
 
 def _report(problem: str) -> None:

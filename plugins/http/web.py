@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 MAX_REPLY_BYTES = 2**24
 MAX_HEADER_BYTES = 2**17
 _LAST_EVENTS = (b"data: [DONE]\n\n", b"data: [DONE]\r\n\r\n", b"data:[DONE]\n\n")
-_LINGER_SECONDS = 2
+_LINGER_SECONDS = 5
+_NO_DEADLINE = contextlib.nullcontext()
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+")
 
@@ -139,18 +140,17 @@ class Sender:
 
 async def _text_of(response: aiohttp.ClientResponse) -> str:
     content = bytearray()
-
-    async def read(until: tuple[bytes, ...] = ()) -> None:
-        while not content.endswith(until) and (piece := await response.content.readany()):
-            content.extend(piece)
-            if len(content) > MAX_REPLY_BYTES:
-                raise ItemError(f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MiB; it may never end")
-
-    await read(_LAST_EVENTS)
-    if not response.content.at_eof():  # Some servers say that they have finished, and leave the connection open.
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LINGER_SECONDS):
-                await read()
+    while not response.content.at_eof():
+        try:
+            # Some servers say that they have finished, and leave the connection open.
+            async with asyncio.timeout(_LINGER_SECONDS) if content.endswith(_LAST_EVENTS) else _NO_DEADLINE:
+                content += await response.content.readany()
+        except TimeoutError:
+            if content.endswith(_LAST_EVENTS):
+                break
+            raise
+        if len(content) > MAX_REPLY_BYTES:
+            raise ItemError(f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MiB; it may never end")
     charset = "charset" in response.headers.get("Content-Type", "").lower() and response.get_encoding()
     return content.decode(charset or "utf-8", errors="replace").removeprefix("\ufeff")
 

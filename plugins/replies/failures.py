@@ -19,6 +19,7 @@ _REPORT = re.compile(
     r"|(?:\d{3}:? )?(?:internal (?:server )?error|bad gateway|service (?:temporarily )?unavailable|gateway time-?out"
     r"|too many requests|rate limit (?:exceeded|reached)|request timed out|connection error|error)\W*"
     r"(?:please try again(?: later)?\W*)?\Z|agent stopped due to (?:max iterations|iteration limit)"
+    r"|(?:sorry, need more steps to process this request|error in workflow|no item to return (?:was|got) found)\W*\Z"
     r"|(?:(?:i'm |i am )?sorry|oops|i apologi[sz]e)?\W{0,9}(?:but )?(?:an? (?:\w+ )?error (?:has )?occurred"
     r"|something went wrong|(?:i|we)(?:'ve| have)? encountered an? (?:\w+ )?error"
     r"|there was an error (?:process|generat)))"
@@ -47,7 +48,7 @@ def quoted(value: Any, limit: int = 200) -> str:
 
 
 def looks_failed(text: str, strict: bool = False) -> bool:
-    if _REPORT.match(text) or (strict and _HINT.search(text[:2000])):
+    if _REPORT.match(text) or "**ERROR**: " in text or (strict and _HINT.search(text[:2000])):
         return True
     document = parsed(text) if len(text) < 10_000 else None
     return isinstance(document, dict) and bool(_error_in(document) or _is_flagged(document))

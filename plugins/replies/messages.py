@@ -8,7 +8,7 @@ from typing import Any
 from lladar_core import Json
 
 from .details import call_of, documents_in, sources_in
-from .fields import at, first, kind, objects_in, text_of
+from .fields import at, first, kind, objects_in, parsed, text_of
 from .turn import Turn
 
 _ROLES = {
@@ -51,9 +51,12 @@ def replay(turn: Turn, conversation: Sequence[Any]) -> None:
             turn.restart()
             turn.free_ids()
             add_message(turn, message)
+        elif role == "tool" and (key := first(message, "tool_call_id", "toolCallId", "name", "tool_name")) is None:
+            turn.result(turn.waiting(None), message.get("content"))
+            turn.cite(sources_in(parsed(message.get("content"))))
         elif role == "tool":
-            key = first(message, "tool_call_id", "toolCallId", "name")
-            turn.call(key, message.get("name"))
+            key = key if key != (name := first(message, "name", "tool_name")) else turn.waiting(name) or key
+            turn.call(key, name)
             turn.result(key, message.get("content"), message.get("error") or message.get("status") == "error")
             turn.cite(documents_in(message.get("artifact")) or None)
         elif role != "system":

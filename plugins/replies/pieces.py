@@ -68,7 +68,7 @@ def read_stream(body: Body) -> Reply:
         elif _SOURCES.fullmatch(label) and not _PIECE.fullmatch(name):
             turn.cite(sources_in(data) or first(data, "data", "content", "items", "value") or parsed(data))
         elif event is not END:
-            add_details(turn, [data, at(data, "data")])
+            add_details(turn, [data, at(data, "data"), at(data, "delta"), at(data, "details")])
             is_other = at(data, "thought") is True or role_of(data) not in (None, "assistant")
             if not (is_other or is_aside(name) or is_aside(event.name)) and (found := _text_in(name, data)):
                 groups.setdefault((name, found.path), []).append(found)

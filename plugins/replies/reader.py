@@ -33,11 +33,8 @@ from .details import calls_in, calls_of, sources_in, sources_of, usage_of
 from .documents import as_text, read_document, unclear
 from .fields import at
 from .framing import END, split
+from .reasoning import without_reasoning
 from .turn import ToolRequested
-
-_THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning|details(?=[^>]*(reasoning|>\s*<summary>\s*Think)))\b")
-# Some chat templates hold the opening tag, so that the model writes only the closing one.
-_THINKING_ENDS = re.compile(r"(?<![ `\"'])</think>")
 
 
 @dataclass
@@ -191,13 +188,8 @@ def _search(path: str, body: Body) -> list[Any]:
 
 def _finished(reply: Reply) -> Reply:
     """Without the reasoning that a model wrote into its text, and marked if it is an error message."""
-    text = reply.text
-    if opening := _THINKING.match(text):
-        _, closing, text = text.rpartition(f"</{opening[1]}>")
-        if not (closing and text.strip()):
-            raise CutShort("the reply holds reasoning, and no answer after it", reply)
-    elif "</think>" in text and "<think>" not in text:
-        text = _THINKING_ENDS.split(text)[-1]
+    if (text := without_reasoning(reply.text)) is None:
+        raise CutShort("the reply holds reasoning, and no answer after it", reply)
     if text != reply.text:
-        reply = dataclasses.replace(reply, text=text.lstrip())
+        reply = dataclasses.replace(reply, text=text)
     return failures.as_failure(reply) if not reply.failure and failures.looks_failed(reply.text) else reply

@@ -45,7 +45,9 @@ def read(body: Body) -> Reply | None:
 
 
 def _is_task(update: Json) -> bool:
-    has_id = not update.keys().isdisjoint(("contextId", "sessionId", "taskId", "artifacts", "final", "kind"))
+    has_id = _is_message(at(update, "status", "message")) or not update.keys().isdisjoint(
+        ("contextId", "sessionId", "taskId", "artifacts", "final", "kind")
+    )
     return has_id and isinstance(at(update, "status", "state"), str)
 
 

@@ -22,7 +22,7 @@ def read(body: Body) -> Reply | None:
             if roles.setdefault(current, event.get("role") or "assistant") == "assistant" and event.get("delta"):
                 if current != message:
                     turn.restart()
-                message = current
+                message, snapshot = current, Turn()
                 turn.say(event["delta"])
         elif name in ("TOOL_CALL_START", "TOOL_CALL_ARGS", "TOOL_CALL_CHUNK"):
             call = event.get("toolCallId") or call

@@ -1,7 +1,7 @@
 """Langflow's /run. A stream's `end` event holds the whole reply."""
 
 from lladar_core import Json, Reply
-from lladar_core.services.replies import Body
+from lladar_core.services.replies import Body, CutShort
 
 from ..documents import unclear
 from ..fields import at, kind, objects_in
@@ -11,6 +11,12 @@ from ..turn import Turn
 def read(body: Body) -> Reply | None:
     runs = [run for event in body.objects for run in (event, at(event, "data", "result")) if _is_run(run)]
     added = [event["data"] for event in body.objects if kind(event) == "add_message" and at(event, "data", "sender")]
+    has_tokens = any(
+        event.get("event") == "token" and at(event, "data", "chunk") and at(event, "data", "id")
+        for event in body.objects
+    )
+    if has_tokens and not any(kind(event) == "end" for event in body.objects):
+        raise CutShort("the stream was cut off before its end")
     if not runs and not added:
         return None
     turn = Turn()

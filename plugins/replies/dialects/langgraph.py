@@ -20,7 +20,11 @@ def read(body: Body) -> Reply | None:
     if any(at(data, "__interrupt__") for _, data in events[-2:]):
         raise reported("the graph was interrupted, and is waiting for a person")
     if body.framing == "json" and len(events) == 1:
-        return None
+        thread = events[0][1]
+        is_thread = isinstance(at(thread, "values"), dict) and ("checkpoint" in thread or "thread_id" in thread)
+        if is_thread and (thread.get("next") or thread.get("status") in ("interrupted", "busy", "error")):
+            raise reported("the graph has not finished")
+        return read_document(thread["values"]) if is_thread else None
     if not any(mode in ("values", "updates") or _is_ours(data) for mode, data in events):
         return None
     if states := [data for mode, data in events if mode == "values"]:
@@ -46,6 +50,7 @@ def read(body: Body) -> Reply | None:
 def _events(body: Body) -> Iterator[tuple[str, Any]]:
     """Each event's mode and data. A subgraph's state is not the agent's."""
     for name, data in body.events:
+        name = "" if name == "data" else name  # LangServe's
         if not name and isinstance(data, list) and len(data) > 1 and data[-2] in _MODES:
             name, data = data[-2] + ("|" if len(data) > 2 and data[0] else ""), data[-1]
         elif not name and isinstance(data, dict) and "data" in data and (kind(data) in _MODES or "ns" in data):

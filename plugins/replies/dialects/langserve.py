@@ -1,5 +1,6 @@
 """LangServe's streams, and LangChain's own of a chain: each chunk adds to the output, field by field."""
 
+import copy
 from typing import Any
 
 from lladar_core import Json, Reply
@@ -19,7 +20,7 @@ def read(body: Body) -> Reply | None:
     if (is_served or operations) and "end" not in names:
         raise CutShort("the stream was cut off before its end")
     if operations:
-        return read_document([o["value"] for o in operations if o["path"] == "/final_output"][-1])
+        return read_document(_final_output(operations))
     if is_executor and len(body.events) > 1:
         steps = [step for chunk in body.objects for step in objects_in(chunk.get("steps"))]
         return read_document(
@@ -33,6 +34,23 @@ def read(body: Body) -> Reply | None:
     for chunk in chunks:
         output |= {name: _sum(output.get(name), value) for name, value in chunk.items()}
     return read_document(output)
+
+
+def _final_output(operations: list[Json]) -> Any:
+    """A log is a series of JSON patches."""
+    state: Json = {}
+    for operation in operations:
+        steps = [step.replace("~1", "/").replace("~0", "~") for step in operation["path"].split("/")[1:]]
+        if steps[:1] == ["final_output"] and "value" in operation:
+            holder: Any = state
+            for step in steps[:-1]:
+                holder = holder[int(step) if isinstance(holder, list) else step]
+            if isinstance(holder, list):
+                position = len(holder) if steps[-1] == "-" else int(steps[-1])
+                holder[position : position + (operation["op"] != "add")] = [copy.deepcopy(operation["value"])]
+            else:
+                holder[steps[-1]] = copy.deepcopy(operation["value"])
+    return state.get("final_output")
 
 
 def _sum(known: Any, more: Any) -> Any:

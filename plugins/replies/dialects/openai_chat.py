@@ -5,8 +5,8 @@ from lladar_core.services.replies import Body
 
 from ..details import sources_in
 from ..fields import at, objects_in
-from ..framing import END
 from ..messages import add_message, replay
+from ..pieces import is_end
 from ..turn import Turn
 
 
@@ -37,7 +37,7 @@ def read(body: Body) -> Reply | None:
         turn.cite(sources_in(event))
     is_whole = len(body.events) == 1 and not is_streamed
     is_handmade = body.framing == "pieces" and not any("finish_reason" in choice for choice in choices)
-    return turn.reply(ended=turn.stop_reason or END in body.events or is_whole or is_handmade)
+    return turn.reply(ended=turn.stop_reason or any(map(is_end, body.events[-2:])) or is_whole or is_handmade)
 
 
 def _add_delta(turn: Turn, delta: Json, keys: dict[object, object]) -> None:

@@ -1,5 +1,6 @@
 """RAGFlow's chat assistants and agents. Older streams send snapshots; newer ones send deltas, and say `final`."""
 
+import re
 from typing import Any
 
 from lladar_core import Json, Reply
@@ -19,27 +20,34 @@ def read(body: Body) -> Reply | None:
     if not is_chat and not steps:
         return None
     turn = Turn()
-    is_thinking = False
+    is_thinking, opening = False, ""
     for event in events:
         if event.get("code") not in (None, 0, 200):
             raise turn.failed(event)
     for data in [event["data"] for event in (events if is_chat else steps) if isinstance(event.get("data"), dict)]:
         is_thinking = bool(data.get("start_to_think") or (is_thinking and not data.get("end_to_think")))
         text = data.get("answer") if is_chat else data.get("content")
-        if is_chat and data.get("final", True) and text:
-            turn.restart(text)
-        elif not is_thinking:
+        if data.get("running_status"):
+            continue
+        if is_chat and text and (data["final"] if "final" in data else _is_snapshot(text, opening)):
+            turn.restart(opening := text)
+        elif not is_thinking and text:
             turn.say(text)
+            opening += "" if opening[100:] else text
         chunks = at(data, "reference", "chunks")
         turn.cite(list(chunks.values()) if isinstance(chunks, dict) else chunks)
         if is_chat and data.get("id", "") is None and data.get("session_id") and not chunks and len(events) <= 2:
             raise turn.failed("it opened a session and sent its greeting. Put a session_id in the request.")
-    if "**ERROR**" in turn.text:
-        raise turn.failed(turn.text.partition("**ERROR**")[2].lstrip(": "))
     has_ended = events[-1].get("data") is True or END in body.events or at(events, -1, "data", "final")
     return turn.reply(
         ended=body.framing == "json" or has_ended or kind(events[-1]) in ("message_end", "workflow_finished")
     )
+
+
+def _is_snapshot(text: str, so_far: str) -> bool:
+    """Older versions send the whole text each time, and add citation marks to the last; newer ones send pieces."""
+    before, now = (re.sub(r"\[ID: ?\d+\]|##\d+\$\$|</think>|\s", "", words[:200]) for words in (so_far, text))
+    return now.startswith(before[:20]) and (len(now) > len(before) or len(now) > 8)
 
 
 def _is_step(event: Json | None) -> bool:

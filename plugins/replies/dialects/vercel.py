@@ -18,6 +18,9 @@ def read(body: Body) -> Reply | None:
         parts = [part for code, data in body.events for part in _parts(code, data)]
     elif any(kind(part) in _SIGNS for part in body.objects):
         parts = body.objects
+    elif len(body.objects) == 1 and "finishReason" in (whole := body.objects[0]) and objects_in(whole.get("steps")):
+        parts = [part for step in objects_in(whole["steps"]) for part in _parts_of_step(step)]
+        parts += [{"type": "text-delta", "text": whole.get("text")}, whole | {"type": "finish"}]
     else:
         return None
     turn = Turn(shows_calls=True)
@@ -35,6 +38,12 @@ def _parts(code: str, data: object) -> list[Json]:
     if code in ("2", "8"):
         return [part | {"type": f"data-{kind(part)}"} for part in objects_in(data)]
     return [(data if isinstance(data, dict) else {"text": data}) | {"type": _CODES.get(code)}]
+
+
+def _parts_of_step(step: Json) -> list[Json]:
+    """Of what `generateText` returns."""
+    kinds = {"toolCalls": "tool-call", "toolResults": "tool-result", "sources": "source"}
+    return [part | {"type": name} for field, name in kinds.items() for part in objects_in(step.get(field))]
 
 
 def _add(turn: Turn, part: Json) -> None:

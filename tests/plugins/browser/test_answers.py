@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from lladar_core import Blocked, ItemError
+from lladar_core.services.replies import ReplyReader
 from lladar_core.testing import ScriptedModel, load_module
 from lladar_core.toolkit import open_context
 from support import ROOT, serve
@@ -45,13 +46,13 @@ def response(kind, text, status=200, state="closed"):
     return traffic.Response(status, kind, text.encode(), state)
 
 
-def calibrated(body, page_text=ON_THE_PAGE):
+def calibrated(ctx, body, page_text=ON_THE_PAGE):
     request = traffic.Request("POST", "http://127.0.0.1/chat", {}, json.dumps({"q": QUESTION}))
     recording = calibration.Recording([traffic.Exchange(request, response(*body))], page_text)
-    return calibration.calibrate(recording, QUESTION)
+    return calibration.calibrate(ctx.service(ReplyReader), recording, QUESTION)
 
 
-async def receive(learnt, *later, cookie="nothing-secret-here"):
+async def receive(ctx, learnt, *later, cookie="nothing-secret-here"):
     """The calibration's response and a later one, as the extractors get them."""
 
     async def cookies(url):
@@ -63,17 +64,18 @@ async def receive(learnt, *later, cookie="nothing-secret-here"):
     async def fetch(request, sender):
         return response(*later)
 
-    site = replay.Site(SimpleNamespace(cookies=cookies, fetch=fetch), learnt)
+    site = replay.Site(ctx, SimpleNamespace(cookies=cookies, fetch=fetch), learnt)
     return await site.calibrated(), await site.ask(LATER)
 
 
 def extracted(first, later, page_text=ON_THE_PAGE):
     async def extract():
-        learnt = calibrated(first, page_text)
-        sample, received = await receive(learnt, *later)
+        learnt = calibrated(ctx, first, page_text)
+        sample, received = await receive(ctx, learnt, *later)
         return await extraction.LocalExtractor.at(learnt.places[0], sample.contents).extract(received)
 
-    return asyncio.run(extract())
+    with open_context("run") as ctx:
+        return asyncio.run(extract())
 
 
 def growing(pieces):
@@ -154,6 +156,20 @@ def test_an_answer_unlike_the_calibrations(first, later, answer):
     assert extracted(first, later) == answer
 
 
+def test_a_known_format_gives_its_final_message_alone():
+    def stream(*parts):
+        return sse({"type": "start"}, *parts, {"type": "finish"}, "[DONE]")
+
+    call = {"type": "tool-input-available", "toolCallId": "1", "toolName": "search", "input": {}}
+    talk, answer = ({"type": "text-delta", "delta": text} for text in ("Let me look. ", "No."))
+    assert extracted(stream({"type": "text-delta", "delta": "I can help."}), stream(talk, call, answer)) == "No."
+
+
+def test_a_known_format_without_its_ending_is_read_where_the_calibration_had_none():
+    first, later = (sse(*({"choices": [{"delta": {"content": p}}]} for p in pieces)) for pieces in (GREETING, ANSWER))
+    assert extracted(first, later) == "".join(ANSWER)
+
+
 def test_a_declared_charset_is_used():
     assert traffic.Response(200, "text/plain; charset=big5", "押金".encode("big5")).text == "押金"
 
@@ -184,7 +200,7 @@ def by_model(options, body, **receiving):
     with open_context("run", **options) as ctx:
 
         async def extract():
-            _, received = await receive(calibrated(body), *body, **receiving)
+            _, received = await receive(ctx, calibrated(ctx, body), *body, **receiving)
             return await extraction.ModelExtractor(ctx, "loopback", print).extract(received)
 
         return ctx.loop.wait(extract())

@@ -27,8 +27,8 @@ def _dataset():
     [
         (["--project", "."], "--page-url and --project cannot be combined"),
         (["--service-url", URL], "--page-url and --service-url cannot be combined"),
-        (["--interactive"], "--interactive is an option of project"),
-        (["--no-interactive"], "--interactive is an option of project"),
+        (["--interactive"], "--page-url and --interactive cannot be combined"),
+        (["--no-interactive"], "--page-url and --no-interactive cannot be combined"),
         (["--page-url", "example.com/chat"], "not the address of a web page"),
         (["--calibration-question", "Hi"], "too short"),
         (["--confirm-browser-run", "--allow-response-model-transfer"], "needs a terminal"),
@@ -48,8 +48,8 @@ def test_either_stream_off_the_terminal_is_refused(redirection):
 
 
 def test_a_situation_is_refused():
-    with open_context("run", page_url=URL, situation_config="situation.json") as ctx:
-        target = open_target(ctx)
+    with open_context("run", page_url=URL) as ctx:
+        target, ctx.conversations = open_target(ctx), True
         with pytest.raises(LladarError, match="single questions"):
             ctx.loop.wait(target.start(ctx, 1))
 

@@ -10,7 +10,9 @@ from urllib.parse import parse_qs, quote, unquote, urlencode, urlsplit
 import pytest
 
 from lladar_core import Blocked
+from lladar_core.services.replies import ReplyReader
 from lladar_core.testing import load_module
+from lladar_core.toolkit import open_context
 from support import ROOT
 
 calibration, replay, traffic = (load_module(ROOT / "plugins/browser", n) for n in ("calibration", "replay", "traffic"))
@@ -47,9 +49,11 @@ def replayed(*exchanges, gives=lambda request: None, cookies=lambda: [], keep=Fa
         for _ in range(2):
             await site.ask(AWKWARD)
 
-    learnt = calibration.calibrate(calibration.Recording(exchanges, ANSWER), QUESTION, keep)
-    site = replay.Site(SimpleNamespace(cookies=jar, fetch=fetch), learnt)
-    asyncio.run(ask())
+    with open_context("run") as ctx:
+        recording = calibration.Recording(exchanges, ANSWER)
+        learnt = calibration.calibrate(ctx.service(ReplyReader), recording, QUESTION, keep)
+        site = replay.Site(ctx, SimpleNamespace(cookies=jar, fetch=fetch), learnt)
+        asyncio.run(ask())
     return site, sent
 
 

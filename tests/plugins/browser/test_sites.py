@@ -81,7 +81,7 @@ def test_a_cookie_sign_in_with_csrf_and_gzip_expires_in_mid_run_and_is_resumed(s
 
     second = person(url, "--resume", questions=questions, env={"NO_COLOR": "1"}).goes_through()
     assert second.had_to_sign_in
-    assert "and 2 dataset trial(s)" in second.screen and "\x1b[3" not in second.screen
+    assert "and 2 dataset trials" in second.screen and "\x1b[3" not in second.screen
     assert answers()[::2] == [reply("Q one"), reply(AWKWARD)]
     assert "capture limit" in answers()[1], "the question that a run resumes with does not bar the rest"
     assert record()["target"]["extraction"] == {"method": "local", "answer_at": "answer"}
@@ -229,15 +229,20 @@ def test_failures_are_not_retried_and_an_oversized_reply_stops_the_run(site, per
         if question == "Huge":
             body = gzip.compress(json.dumps({"answer": "x" * 2**20}).encode())
             return 200, body, {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+        if question == "Busy":
+            return {"code": 500, "message": "planted-error-page"}
+        if question == "Limit":
+            return {"answer": "Error: rate limit exceeded"}
         if question == "Token":
             return {"answer": f"Your cookie is {chat.cookie}."}
         return (503, "planted-error-page") if question == "Down" else {"answer": reply(question)}
 
     chat = site(ASK_JSON, respond, sign_in=True)
-    person(chat.url, questions=["Down", "Token", "Huge", "Never"]).goes_through(code=4)
+    person(chat.url, questions=["Down", "Token", "Busy", "Limit", "Huge", "Never"]).goes_through(code=4)
     assert answers()[:2] == ["the site answered HTTP 503", "Your cookie is [redacted]."]
+    assert "reported an error" in answers()[2] and "is an error message" in answers()[3]
     assert "capture limit of 1 MiB" in record()["blocker"]
-    assert [request.json["message"] for request in chat.asked[2:]] == ["Down", "Token", "Huge"]
+    assert [request.json["message"] for request in chat.asked[2:]] == ["Down", "Token", "Busy", "Limit", "Huge"]
     assert chat.cookie not in all_saved_text() and "planted-error-page" not in all_saved_text()
 
 
