@@ -10,7 +10,7 @@ from .clauses import LIMIT
 from .grammar import Clause, parse
 from .lexicon import verb as finite
 from .quantities import Quantity
-from .words import AUXILIARIES, CONNECTIVES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, length
+from .words import AUXILIARIES, CONNECTIVES, FUNCTION_WORDS, PREPOSITIONS, length
 
 Asked = tuple[str, float] | None
 
@@ -224,10 +224,12 @@ def _ask_fronted(clause: Clause, quantity: Quantity, preposition: str, limit: st
 def _ask_in_place(clause: Clause, quantity: Quantity, before: str, after: str) -> Asked:
     """The question words stay where the quantity was: "the plan entitles you to how many days"."""
     last = before.split()[-1]
-    if quantity.kind in ("email", "phone") and last in ("at", "to", "on"):
+    if quantity.kind in ("email", "phone") and clause.subject in ("you", "we") and last in ("at", "to", "on"):
         clause = dataclasses.replace(clause, rest=clause.rest.removesuffix(f" {last}"))
         return _joined(f"{last} {quantity.asking}", clause, after), 0.8
-    if last in DETERMINERS | {"per", "first", "last", "past", "next"} or re.search(r"\d|\b(?:short|long)er\b", before):
+    if not (last in PREPOSITIONS - {"per"} or finite(last) or last in ("least", "be")) or re.search(
+        r"\d|\b(?:short|long)er\b", before
+    ):
         return None
     if (
         clause.imperative

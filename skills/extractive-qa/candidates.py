@@ -10,7 +10,7 @@ from lladar_core import Skipped
 from . import chinese, definitions, details, english, faq, listings, purposes, rules, settings, tables
 from .claims import claims
 from .drafts import Draft
-from .pages import Section, Sentence, is_example, statements
+from .pages import Section, Sentence, statements
 from .subjects import Wordings, wordings
 from .words import is_chinese, tokens
 
@@ -32,6 +32,10 @@ class Candidate:
     def question(self) -> str:
         return self.wordings.steps[self.wordings.least]
 
+    @property
+    def doubtful(self) -> bool:
+        return self.draft.doubtful or self.wordings.doubtful
+
     def skipped(self, code: str, reason: str) -> Skipped:
         return Skipped(code, reason, data={"question": self.question, "file": self.draft.passage.file})
 
@@ -43,24 +47,21 @@ def candidates(section: Section) -> list[Candidate]:
     answered = {(draft.passage.start, draft.offset) for draft in own if draft.support}
     asked = {draft.question for draft in own}
     made = [d for d in _drafts(section) if (d.passage.start, d.offset) not in answered and d.question not in asked]
-    return [
-        Candidate(draft, section, worded, " ".join(tokens(worded.steps[0])), " ".join(tokens(draft.answer)))
-        for draft in (*own, *lists, *made)
-        if (worded := wordings(draft, section.page))
-    ]
+    worded = ((draft, wordings(draft, section.page)) for draft in (*own, *lists, *made))
+    return [Candidate(d, section, w, " ".join(tokens(w.steps[0])), " ".join(tokens(d.answer))) for d, w in worded]
 
 
 def _drafts(section: Section) -> Iterator[Draft]:
     page = section.page
     for passage in section.passages:
-        if passage.kind in ("heading", "code") or is_example(passage):
+        if passage.kind in ("heading", "code") or page.is_example(passage):
             continue
         if passage.kind == "table":
             yield from () if faq.columns(passage) else tables.ask(passage, page)
             continue
         for sentence in statements(passage, page):
             yield from (defined := list(definitions.ask(sentence)))
-            if not any(draft.kind == "definition" for draft in defined):
+            if not any(draft.kind == "definition" for draft in defined) and not sentence.is_link:
                 yield from chinese.ask(sentence) if is_chinese(sentence.text) else _in_english(sentence)
 
 

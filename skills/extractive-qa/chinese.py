@@ -29,7 +29,7 @@ _ASKING = {
 DEPENDENT = re.compile(
     rf"前[一二三四五]?[項项條条款述]|上述|上[開开]|[左下]列|如[下左]|第 ?{_FIGURE}[項项款條条]|本[章條条項项款]"
     "|(?<![應应])[該该]|此"
-    "|[這这][些個个種种]|[同次翌]年"
+    "|[這这][些個个種种]|[同次翌]年|[有相][關关]之?[規规]定|修正.*施行"
     "|^(?:但|其|惟|另|並|并|且|而|否[則则]|因此|所以|同[時时]|它|他|她|[屆届]期|之[後后]|[隨随][後后])"
 )
 _CONDITION = re.compile(
@@ -48,24 +48,54 @@ _PARTY = (
     "(?:[雇僱]主|[勞劳員员童女]工|受[僱雇]者|[會会][員员]|[學学]生|[顧顾][客]|[訪访]客|用[戶户]|[讀读]者|[業业]者|主管"
     r"|\w{0,4}(?:[險险請请租]人|[單单]位|機[關構]|机[关构]|公司|部[門门]))"
 )
-_WHO = re.compile(
-    rf"(?P<what>.{{5,}}?)[應应]?由(?P<who>{_PARTY})(?P<verb>[負负][擔担責责]|支付|核[定准]|[審审]核|[辦办]理"
-    rf"|[補补]足)之?"
+_DETAILS = tuple(
+    (kind, re.compile(pattern), asking)
+    for kind, pattern, asking in (
+        ("who", rf"(?P<a>.{{4,}}?)，?[應应]?由(?P<answer>{_PARTY})(?P<b>(?![擬拟訂订定會会])\w{{2,4}}?)之?", "由誰"),
+        (
+            "who",
+            rf"(?P<a>.{{4,}}[應应得可須须]以?)向(?P<answer>[\w、]{{0,20}}?{_PARTY})(?P<b>(?:申[請请訴诉]|提出"
+            rf"|[請请]求|[辦办]理).*)",
+            "向誰",
+        ),
+        ("what", r"(?P<a>.{4,}?)，?自(?P<answer>\w{3,20})(?P<b>起算|起生效)", "從什麼時候"),
+        ("what", r"(?P<a>.{4,}?)，?分[為为](?P<answer>[\w、]+[及和與与]\w+)(?P<b>)", "分為哪幾種"),
+        (
+            "what",
+            r"(?P<a>.{4,}?(?:[應应須须]|需要))(?P<b>)(?:[檢检][附具]|出示"
+            r"|[攜携][帶带])(?P<answer>[\w、]{3,20}(?:[證证]明?|文件|[書书]))",
+            "帶什麼文件",
+        ),
+    )
 )
 _RULE = re.compile(
-    "(?P<subject>.{2,}?)(?P<modal>不得|不可以|不能|禁止|[應应](?![徵征])|必[須须]|(?<![取所獲获])得"
-    "|可以)(?P<action>[^，]{4,})"
+    "(?P<subject>.{2,}?)(?P<modal>不得|不可以?|不能|禁止|不(?=[給给發发收]|[計计][入算])|[應应](?![徵征])|必[須须]"
+    "|(?<![取所獲获])得|可以)"
+    "(?P<action>[^，]{3,})(?:，[並并].*)?"
 )
 _ANSWERS = {
-    **dict.fromkeys(("不得", "不可以", "不能", "禁止"), ("可以", "不可以")),
+    **dict.fromkeys(("不得", "不可以", "不可", "不能", "禁止"), ("可以", "不可以")),
     **dict.fromkeys(("應", "应", "必須", "必须"), ("需要", "需要")),
     **dict.fromkeys(("得", "可以"), ("可以", "可以")),
+    "不": ("會", "不會"),
 }
 _KANA = re.compile("[ぁ-ヿ]")
-_MAX_CHARACTERS = 70
+_MAX_CHARACTERS = 64
 _SPOKEN = (
+    (r"^(.*?)[滿满]?一定\w\w者(?:[給给]予)?(\w+)：(\w+)者[，是]*", r"\1\3者，\2"),
+    (r"^[^：]+者[請请](\w+：)", r"\1"),
+    (r"^\w*?(\w\w)：(?=.*\1)", ""),
+    (r"，(每)[^，幾]*[^，幾者](?=，\1)", ""),
+    (r"，[應应][^，幾多]+，(?:[並并](?=自)|(?=[給给]予))", "，應"),
+    ("，應(?=[給给]予)", "，"),
     (r"(?<![僱雇作患費费用記记讀读業业])者，", "的話，"),
     ("者是(?=幾|多)", "的話，是"),
+    ("(?:(?<=[^給给]假)|(?<=假每年))(?=幾天$)", "有"),
+    (r"(者)?[給给]予(\w{1,4}假)有?(幾天|幾星期)$", r"可以請\3\2"),
+    ("[處处](多少錢|幾倍)[罰罚][鍰款]$", r"會被罰\1"),
+    (r"自(?=[^，]{2,20}起)(?!行|願|己)", "從"),
+    ("(?<!得)逾(?!期)", "超過"),
+    (r"因(幾\w{1,2})[間间]不行使而消[滅灭]", r"\1內有效"),
     ("最長不得逾", "最長"),
     ("始得", "才能"),
     ("不得超[過过](?=幾|多)|不得逾(?=幾|多)", "最多"),
@@ -75,10 +105,13 @@ _SPOKEN = (
     ("(?<![因相適适供反回對对效])[應应][於于]", "要在"),
     ("(?<![因相適适供反回對对效])[應应](?![該该用徵征聘變变當当繳缴負负])", "要"),
     ("(?<![分總总加])之(?![一二三前後后內内間间外上下日，]|$)", "的"),
+    ("(?<![由對对屬属低高少多優优用利關关等僱雇])於", "在"),
+    ("[為为](?=幾|多)", "是"),
     ("之$", ""),
     ("：", "，"),
+    ("(?<=，)其(?![他中餘余])", ""),
 )
-"""Legal wording, and what people say instead."""
+"""Legal wording, and what people say instead. The first few leave out what the question does not need."""
 
 
 def quantities(text: str, numbers: Numbers) -> list[Quantity]:
@@ -146,22 +179,33 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
             if asked := _ask_clause(clause, lead, sentence.page.numbers):
                 question, answer = asked
                 quality = 0.95 - len(question) / 150 - 0.1 * bool(sentence.earlier or part is not first)
-                yield sentence.draft("statement", f"{_spoken(question)}？", answer, quality)
+                doubtful = _lacks_subject(question, sentence) or "幾個以上" in question
+                yield sentence.draft("statement", f"{_spoken(question)}？", answer, quality, doubtful=doubtful)
+
+
+def _lacks_subject(question: str, sentence: Sentence) -> bool:
+    """Chinese leaves out a subject that the sentence before has given."""
+    return bool(
+        re.match("未(?![滿满])|逾期", question) or (sentence.earlier and re.match("委[員员][會会]|每次", question))
+    )
 
 
 def _ask_rule(text: str, sentence: Sentence) -> Iterator[Draft]:
-    """Who does something; or else whether it is allowed or required."""
-    if DEPENDENT.search(text) or sentence.following.startswith("但") or len(text) > 45 or text.count("，") > 1:
+    """Who, to whom, from when or of which kinds; or else whether it is allowed or required."""
+    if DEPENDENT.search(text) or _lacks_subject(text, sentence) or len(text) > 50 or text.count("，") > 2:
         return
-    if (who := _WHO.fullmatch(text)) and not who["verb"].startswith("定"):
-        yield sentence.draft("who", _spoken(f"{who['what']}由誰{who['verb']}") + "？", who["who"], 0.85)
+    for kind, pattern, asking in _DETAILS:
+        if found := pattern.fullmatch(text):
+            yield sentence.draft(kind, _spoken(found["a"] + asking + found["b"]) + "？", found["answer"], 0.85)
+            return
+    rule = _RULE.fullmatch(text)
+    if not rule or sentence.following.startswith("但") or re.search("[應应得不但除]", rule["subject"] + rule["action"]):
         return
-    rule = _RULE.fullmatch(text) if re.match(_PARTY, text) else None  # The action must have someone to do it.
-    if rule and not re.search("[應应得不但除]", rule["subject"] + rule["action"]):
-        asking, answer = _ANSWERS[rule["modal"]]
-        yield sentence.draft(
-            "rule", f"{_spoken(rule['subject'] + asking + rule['action'].removesuffix('之'))}嗎？", answer, 0.85
-        )
+    asking, answer = _ANSWERS[rule["modal"]]
+    # There is more to say yes to than the balance has room for, so only the plainest is taken.
+    if answer.startswith("不") or (re.match(_PARTY, text) and len(text) <= 36):
+        question = _spoken(rule["subject"] + asking + rule["action"].removesuffix("之"))
+        yield sentence.draft("rule", f"{question}嗎？", answer, 0.85)
 
 
 def _spoken(question: str) -> str:

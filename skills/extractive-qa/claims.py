@@ -64,15 +64,15 @@ class Claim:
         if (
             length(question) > 24
             or not 0 < length(answer) <= 28
-            or question.count(",") > 1 + (kind == "who")
+            or question.count(",") > 1
             or (
                 not answer.endswith((" you", " it", " us", " them", " in", " up", " out"))
                 and answer.split()[-1] in FUNCTION_WORDS
             )
-            or len(content(question)) < (2 if re.search(" [A-Z]", question) else 3)
+            or len(content(question)) < 2
             or any(DEPENDENT.search(text) or not _FREE_STANDING.fullmatch(text) for text in (question, answer))
             or dangles(question)
-            or (kind != "rule" and content(answer) <= content(question))
+            or (kind != "rule" and content(answer) - {"user"} <= content(question))
         ):
             return []
         quality -= length(question) / 200 + length(answer) / 100
@@ -96,7 +96,7 @@ def claims(sentence: Sentence) -> Iterator[Claim]:
 
 def _is_one_case(sentence: Sentence) -> bool:
     """An item of a list of conditions or of faults says nothing by itself."""
-    if sentence.passage.kind != "list_item" and not sentence.lead:
+    if sentence.earlier or (sentence.passage.kind != "list_item" and not sentence.lead):
         return False
     lead = re.split(r"(?<=[a-z])\. (?=[A-Z]\w+ \w+ )", sentence.lead)[-1]
     listed = lead.endswith(":") and _LIST_OF_CASES.search(lead) and not re.match("Do(?: not|n.t) ", sentence.text)
@@ -117,6 +117,8 @@ def _claim(sentence: Sentence, condition: str, text: str, whole: str) -> Claim |
         clause = parse(re.sub("^(?:always|just) ", "", wording))
     if clause is None or clause.auxiliary in ("did", "was", "were", "would", "could", "might", "had"):
         return None
+    if clause.subject == "we" and clause.auxiliary in ("can", "should", "must") and not clause.rest.startswith("not "):
+        return None  # the writer speaks for the reader too
     denial = re.match(
         r"(?:generally |usually |normally )?(?:not|never) (?!only|necessarily|always|yet|just)", clause.rest
     )
@@ -131,6 +133,6 @@ def _claim(sentence: Sentence, condition: str, text: str, whole: str) -> Claim |
     ):
         return None
     # A second finite verb means that the sentence is not as simple as it was taken to be.
-    if not {"that", "which", "who", "what", "how"} & {*point} and (AUXILIARIES - {"have", "do"}) & {*point}:
+    if not {"that", "which", "who", "what", "how", "whether"} & {*point} and (AUXILIARIES - {"have", "do"}) & {*point}:
         return None
     return Claim(sentence, condition, replace(clause, rest=rest), bool(denial), wording, reservation, "")

@@ -28,6 +28,8 @@ _PLAINER = (
     (r"\bwon['’]t\b", "will not"),
     (r"\b(?:can['’]t|cannot)\b", "can not"),
     (r"n['’]t\b", " not"),
+    (r"\bcan no longer\b|\b(?:are|is) (?:unable|not able) to\b", "can not"),
+    (r"^There(?: is|['’]s) no need to\b", "You do not need to"),
     (r"['’]ll\b", " will"),
     (r"['’]re\b", " are"),
     (r"['’]ve\b", " have"),

@@ -13,7 +13,8 @@ from .words import DEPENDENT, FUNCTION_WORDS, NOTICE, PRONOUNS, contains, conten
 
 _TERM = r"(?:The term |An? |The |Your )?[\"“]?(?P<term>[A-Za-z][\w’' ./-]{1,50}?)[\"”]?(?: \([A-Z]\w*\))?"
 _EXPLICIT = re.compile(
-    rf"{_TERM} (?:means|refers to|(?:is|are) defined as) (?P<meaning>(?!(?:that|you|we|it|there)\b|[\"“]).+)"
+    rf"{_TERM} (?:means|refers to|(?:is|are) defined as) (?:(?<=\d means )that )?(?P<meaning>(?!(?:that|you|we|it"
+    rf"|there)\b|[\"“]).+)"
 )
 _IMPLICIT = re.compile(rf"{_TERM} (?:is|are) (?P<meaning>(?:an?|the|when|how|any) .+)")
 _GLOSSARY = re.compile(rf"{_TERM}(?::| [-–—]) (?P<meaning>.+)")
@@ -38,7 +39,9 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
         term, meaning = match["term"], re.split(r"[;:]|, (?:and|but|which) | \(", match["meaning"])[0]
         words = term.lower().split()
         plain_term = len(words) <= 5 and not (FUNCTION_WORDS - {"of", "or", "and"} | PRONOUNS).intersection(words)
-        telling = len(content(meaning)) >= 4 and length(meaning) <= 35 and not meaning.endswith(":")
+        telling = (
+            len(content(meaning)) >= 4 - term[-1].isdigit() and length(meaning) <= 35 and not meaning.endswith(":")
+        )
         if (
             plain_term
             and not re.match(
@@ -57,7 +60,7 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
 def _what_is(term: str, sentence: Sentence) -> str:
     article = re.match("(?:An?|The|Your) (?!term )", sentence.text) if sentence.text.find(term) < 6 else None
     name = sentence.page.spelling.phrase(term)
-    if not article and name.islower() and not is_plural(name):
+    if sentence.text.startswith("Your ") or (not article and " means " in sentence.text):
         return f"what does {name} mean?"
     return (
         f"what {'are' if is_plural(name) and name.islower() else 'is'} {article[0].lower() if article else ''}{name}?"

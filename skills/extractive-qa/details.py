@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import re
 
 from .claims import Claim
@@ -10,7 +11,7 @@ from .grammar import is_phrase, parse
 from .lexicon import head, is_a, is_command, is_gerund, is_participle, is_person, lemma
 from .purposes import KIND
 from .rules import do
-from .words import content, length
+from .words import PREPOSITIONS, content, length
 
 _ANYBODY = re.compile(r"(?:the |an? |all |some |many |most |other )?(?:users?|people|persons?|everyone|anyone|\w+s)")
 _MODAL = r"(?:(?:need|have) to |be able to )?(?:\w+ly )?"
@@ -18,11 +19,16 @@ _CONTACT = re.compile(
     _MODAL + r"(?P<verb>contact|ask|email|call|notify|consult|tell|(?:talk|speak) (?:to|with)|(?:work|check) with"
     r"|reach out to|write to) (?P<who>.+?)(?P<purpose> (?:for|about|if|when|before|to) .+)?"
 )
+_HANDED = re.compile(
+    _MODAL + r"(?P<verb>(?:report|submit|send|give|return|escalate|forward) [^,]+?|(?:be )?(?:reported|submitted|sent"
+    r"|given|returned|escalated|addressed|directed|transferred|paid)) to (?P<who>.+?)(?: immediately| right away)?"
+    r"(?P<purpose> (?:if|when) .+)?"
+)
 _PLACE = re.compile(
     _MODAL + r"(?P<action>(?:be )?(?:find|found|check|submit|submitted|file|filed|report|reported|store|stored|live"
     r"|locate|located|listed|post|posted|apply|register|registered|view|kept|put|placed?|send|sent|mail|bring|return"
     r"|returned|download|downloaded|request|requested|discuss|discussed|available|go|saved?|park|pay|buy|collect|book"
-    r"|documented|defined|declared|maintained|come|published|held|recorded|tracked|upload|uploaded"
+    r"|sold|documented|defined|declared|maintained|come|published|held|recorded|tracked|upload|uploaded"
     r"|ask)\b(?P<object>[^,]*?))"
     r" (?P<preposition>in|on|at|under|into|to|from) (?P<place>(?:(?!\b(?:to|by|for|with|using|if|and|as|during"
     r"|on)\b)[^,])+?)"
@@ -34,7 +40,9 @@ _PLACE_NOUN = re.compile(
 )
 _MEANS = re.compile(r"(?P<action>[^,]+?),? (?P<means>(?:by \w+ing|using|via|through) (?:(?! to | as ).)+)")
 _USE = re.compile(
-    _MODAL + r"(?:use|run|pass|set) (?P<tool>[^,]+?) (?P<purpose>(?:in order )?to \w+ .+|(?:for|when) .+)"
+    _MODAL
+    + r"(?P<verb>use|run|pass|set|press|click(?: on)?|select) (?P<tool>[^,]+?) (?P<purpose>(?:in order )?to \w+ \S+ .+|"
+    r"(?:for|when) .+)"
 )
 _USED = re.compile(r"(?:be )?used (?P<purpose>(?:to|for) .+)")
 _OBJECT = re.compile(
@@ -47,7 +55,7 @@ _PARTS = re.compile(
     r"|(?P<use>use) (?P<used>[A-Z]\S*(?: [A-Z]\S*)*)(?P<role> (?:as|for|to) .+)"
 )
 _REGULARLY = re.compile(
-    r"(?P<action>.+?) (?P<often>(?:each|every) (?:day|night|week|month|quarter|year|[A-Z]\w+day)"
+    r"(?P<action>.+?) (?P<often>(?:each|every|once a|twice a) (?:day|night|week|month|quarter|year|[A-Z]\w+day)"
     r"|(?:dai|night|week|month|quarter|year|annual)ly)(?P<after> (?:for|to) .+)?"
 )
 _NAME = re.compile(r"[A-Z]|\w[_./@]\w|(?<!\w)-\w")
@@ -74,7 +82,13 @@ def _is_advice(claim: Claim) -> bool:
 
 def _contact(claim: Claim) -> list[Draft]:
     """Email payroll about a missing slip -> who should you email about a missing slip."""
-    found = _CONTACT.fullmatch(claim.clause.rest)
+    clause = claim.clause
+    if (handed := _HANDED.fullmatch(clause.rest)) and is_person(handed["who"]) and is_phrase(handed["who"], 6):
+        modal = _should(claim) if clause.subject == "you" else clause.auxiliary
+        return claim.ask(
+            "who", f"who {modal} {clause.subject} {handed['verb']} to{handed['purpose'] or ''}", handed["who"], 1.0
+        )
+    found = _CONTACT.fullmatch(clause.rest)
     if not found or not _is_advice(claim) or not (found["purpose"] or claim.condition):
         return []
     if not is_phrase(found["who"]) or not (is_person(found["who"]) or "@" in found["who"]):
@@ -100,7 +114,7 @@ def _who(claim: Claim) -> list[Draft]:
     subject = re.sub("^only ", "", clause.subject)
     if not is_person(subject) or (_ANYBODY.fullmatch(subject) and subject == clause.subject):
         return []
-    if f"`{subject}`" in claim.sentence.passage.text:
+    if f"`{subject}`" in claim.sentence.passage.text or re.match("help |have |work with ", clause.rest):
         return []
     first, _, rest = clause.rest.partition(" ")
     if re.search(r"\b(?:their|they|them|his|her)\b", clause.rest) or re.match("(?:some|many|most|other) ", subject):
@@ -127,18 +141,19 @@ def _singular(base: str) -> str:
 
 def _tool(claim: Claim) -> list[Draft]:
     """Use Court Leave for jury duty -> what should you use for jury duty."""
-    clause, conditional = claim.clause, True
+    clause, conditional, action = claim.clause, True, "use"
     if (used := _USED.fullmatch(clause.rest)) and clause.auxiliary in ("can", "may", "should"):
         tool, purpose = clause.subject, used["purpose"]
-    elif _is_advice(claim) and (use := _USE.fullmatch(clause.rest)) and " set " not in f" {clause.rest}":
-        tool, purpose = use["tool"], use["purpose"].removeprefix("in order ")
-    elif _is_advice(claim) and (alone := re.fullmatch(r"(?:use|run) (.+)", clause.rest)) and claim.condition:
-        tool, purpose, conditional = alone[1], claim.condition, False
+    elif _is_advice(claim) and (use := _USE.fullmatch(clause.rest)):
+        action, tool, purpose = use["verb"], use["tool"], use["purpose"].removeprefix("in order ")
+    elif _is_advice(claim) and (alone := re.fullmatch(r"(use|run) (.+)", clause.rest)) and claim.condition:
+        action, tool, purpose, conditional = alone[1], alone[2], claim.condition, False
     else:
         return []
     if (
         not is_phrase(tool, 7)
-        or not _NAME.search(tool)
+        or not (_NAME.search(tool) or f"`{tool}`" in claim.sentence.passage.text)
+        or (action == "set" and (" to " in purpose or not purpose.startswith("to ")))
         or tool.startswith("your ")
         or re.search(r"\bup to\b| instead\b| using ", f"{tool} {purpose}")
     ):
@@ -147,16 +162,22 @@ def _tool(claim: Claim) -> list[Draft]:
         return []
     kind = re.search(rf" {KIND}$", tool)
     asking = f"which {kind['kind']}" if kind else "what"
-    return claim.ask("setting", f"{asking} {_should(claim)} you use {purpose}", tool, 0.95, conditional=conditional)
+    return claim.ask(
+        "setting", f"{asking} {_should(claim)} you {action} {purpose}", tool, 0.95, conditional=conditional
+    )
 
 
 def _where(claim: Claim) -> list[Draft]:
     clause = claim.clause
     found = _PLACE.fullmatch(clause.rest)
-    if not found or not is_phrase(place := found["place"], 8) or claim.sentence.page.quantities(place):
+    if not found or claim.reservation or not is_phrase(place := found["place"], 8):
+        return []
+    if claim.sentence.page.quantities(place) or place in calendar.month_name or head(place) in ("plan", "release"):
         return []
     is_named = _NAME.search(place) and not re.search(r"day\b|\d|^(?:Windows|Linux|macOS|Unix)", place)
     if not (_PLACE_NOUN.fullmatch(head(place)) or is_named) or (found["object"] and not is_phrase(found["object"], 12)):
+        return []
+    if "".join(found["object"].split()[:1]) in PREPOSITIONS - {"for", "about"}:
         return []
     moves = re.match("(?:be )?(?:send|sent|mail|bring|submit|report|return|upload|post|download|come)", found["action"])
     if (found["preposition"] in ("to", "from") and not moves) or (clause.imperative and found["action"] == "go"):
@@ -174,7 +195,7 @@ def _qualifying(claim: Claim) -> list[Draft]:
     gain = re.fullmatch("(?:qualify for|(?:be )?eligible for|be able to get) (.+)", action)
     if not gain or clause.subject != "you" or not condition.startswith("if ") or (tail and claim.condition):
         return []
-    if claim.reservation or " certain " in condition:
+    if claim.reservation or re.match("if you (?:need|want) ", condition):
         return []
     return claim.ask("condition", f"how do you qualify for {gain[1]}", condition, 0.92, conditional=False)
 
@@ -210,10 +231,10 @@ def _when(claim: Claim) -> list[Draft]:
 def _exception(claim: Claim) -> list[Draft]:
     """Fees cannot be refunded unless the class is cancelled -> when can fees be refunded."""
     clause, exception = claim.clause, re.fullmatch(r",? (?:unless|until) ([^,;:]+)", claim.reservation)
-    if not exception or claim.tail or len(content(exception[1])) < 2:
+    if not exception or clause.imperative or claim.tail or len(content(exception[1])) < 2:
         return []
     modal = "can" if clause.auxiliary in ("may", "must", "should", "shall") else clause.auxiliary
-    return claim.ask("condition", f"under what condition {modal} {clause.subject} {clause.rest}", exception[1], 0.9)
+    return claim.ask("condition", f"when {modal} {clause.subject} {clause.rest}", exception[1], 0.9)
 
 
 def _how(claim: Claim) -> list[Draft]:
@@ -221,7 +242,7 @@ def _how(claim: Claim) -> list[Draft]:
     purpose = re.fullmatch(r"(?:in order to|to|if you (?:want|wish|need|would like) to) (\w+)([^,]*)", claim.condition)
     if purpose and _is_advice(claim) and is_a(purpose[1], "VERB") and len(content(clause.rest)) > 1:
         step = re.sub("^(?:need|have) to ", "", clause.rest)
-        if re.match("see |refer |read |check out |prefer |be ", step) or re.match(
+        if re.match("see |refer |read |check out |prefer |be |follow ", step) or re.match(
             "be$|know|learn|keep|avoid|ensure|make", purpose[1]
         ):
             return []
@@ -278,12 +299,15 @@ def _outcome(claim: Claim) -> list[Draft]:
     clause, condition = claim.clause, claim.condition
     if not condition.startswith(("if ", "when ")) or claim.tail or claim.reservation or length(condition) > 22:
         return []
-    if not parse(condition.partition(" ")[2]) or len(content(condition)) < 3 or len(content(clause.rest)) < 2:
+    is_clause = re.match("if (?:an?|the|your) ", condition) or parse(condition.partition(" ")[2])
+    if not is_clause or len(content(condition)) < 2 or len(content(clause.rest)) < 2:
         return []
     if _is_advice(claim):
         if gain := re.fullmatch("(apply for) ((?:the )?[A-Z].+)", clause.rest):
             return claim.ask("condition", f"what can you {gain[1]}", gain[2], 0.92)
         if re.match("qualify|be |have (?!to)|see |read |refer |check out |want ", clause.rest):
+            return []
+        if re.fullmatch(r"if you(?: are|'re) an? [^,]+", condition):  # who one is does not say what one wants
             return []
         step = re.sub("^(?:(?:need|have) to|always) ", "", clause.rest)
         return claim.ask("condition", f"what {_should(claim)} you do", step, 0.88)

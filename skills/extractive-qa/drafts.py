@@ -11,6 +11,7 @@ VERDICT = re.compile(r"(?:Yes|No|不?可以|不?能|不行|不?[會会]|不?需�
 _MARKUP = re.compile(r"[\s*_`\\]|<[^<>]*>")
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
 _SPELT_OUT = frozenset({"will", "not", "can", "are", "have", "is", "do", "does", "the", "per", "of"})
+_REST = re.compile(r".{0,300}?\.[*_)]*(?= |$)")
 _MAX_QUOTE = 5000
 
 
@@ -29,6 +30,8 @@ class Draft:
     """Where `support` starts in the passage's plain text."""
     label: str = ""
     """A caption that narrows the subject further than the headings do."""
+    doubtful: bool = False
+    """Whether it is to be asked only of a page that would otherwise have no question."""
     end: int = 0
     """Where the evidence ends in the source, if it runs on into a list or a command."""
 
@@ -56,9 +59,10 @@ class Draft:
         if self.support and (start := window.find(self.support)) >= 0:
             return self.offset + start, self.offset + start + len(self.support)
         if span := span_of(self.support, window):
-            # Out to the spaces on either side, which takes in the full stop and any markup.
-            end = window.find(" ", span[1])
-            return self.offset + window.rfind(" ", 0, span[0]) + 1, self.offset + (end if end > 0 else len(window))
+            # Out to the space before and the stop after, which takes in any markup.
+            rest = _REST.match(window, span[1]) if self.support.endswith(".") else None
+            end = rest.end() if rest else f"{window} ".index(" ", span[1])
+            return self.offset + window.rfind(" ", 0, span[0]) + 1, self.offset + end
         return 0, len(self.passage.text)
 
     def _row(self) -> tuple[int, int]:

@@ -35,6 +35,8 @@ def ask(sentence: Sentence) -> Iterator[Draft]:
     page = sentence.page
     if not page.quantities(sentence.text) or NARRATION.search(sentence.text):
         return
+    if sentence.text[0].islower() and not sentence.lead.endswith(":") and sentence.passage.kind == "list_item":
+        return
     if _CONDITIONS.search(sentence.lead):  # the item is a condition, not a fact
         return
     text, label = tidy(sentence.text), _caption(sentence)
@@ -127,11 +129,11 @@ def _ask_pair(label: str, value: str, page: Page) -> tuple[str, str] | None:
     if not re.fullmatch(r"(?: (?:per|an?|each)(?: \w+){1,2})?", rate) or AUXILIARIES.intersection(others):
         return None
     if re.search(r"\d", label) or first in PREPOSITIONS | CONNECTIVES:
-        return (f'{quantity.asking}{rate} for "{label}"?', quantity.text) if rate else None
+        return None
     if (first in ("default", "last", "date", "total", "type", "page") and not others) or label.endswith("ed"):
         return None
     if others and others[-1] in PREPOSITIONS:
         return None
-    name = page.spelling.mid_sentence(label.removeprefix("The "))
+    name = re.sub(r"\b[A-Z][a-z]+", lambda word: page.spelling.mid_sentence(word[0]), label.removeprefix("The "))
     asking = "how much" if quantity.kind == "money" else "what"
     return f"{asking} is the {name}{re.sub('^ (an?|each) ', ' per ', rate)}?", quantity.text

@@ -50,6 +50,9 @@ _ELSEWHERE = re.compile(
     r"^(?:See|Read|Learn|Refer|Find out)\b|\b(?:below|above|following|here|depends\.$|(?:many|several|\d) ways"
     r"|a (?:range|variety|number) of|one of these)|[請请][參参見见]|如下"
 )
+_EVASIVE = re.compile(
+    r"(?:It|This|That) depends\.|Yes, in some cases|You(?:.ll)? (?:can|need to) \w+(?: online)?(?: right now)?\."
+)
 _THIS = re.compile(r"\b(?:this|these) (?:benefit|program(?:me)?|plan|service|product|feature|scheme)s?\b")
 _COLUMNS = re.compile(r"questions?|q|[問问][題题]?", re.I), re.compile(r"answers?|a|reply|response|回?答案?|解答", re.I)
 _MAX_ANSWER_WORDS, _MAX_OPENING_WORDS = 10, 45
@@ -95,7 +98,9 @@ def _ask_entry(asked: re.Match[str], passage: Passage, following: Sequence[Passa
     is_entry = passage.kind != "list_item" or bool(asked.start(1))
     if found := _answer(question, sentences, continues, page, is_entry):
         support = "" if VERDICT.fullmatch(found[0]) else next((text for text in sentences if found[0] in text), "")
-        yield Draft("faq", question, found[0], reply, found[1], support, offset)
+        yield Draft(
+            "faq", question, found[0], reply, found[1], support, offset, doubtful=bool(_EVASIVE.match(found[0]))
+        )
 
 
 def _answer(

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .lexicon import is_a, is_command, is_participle, is_person, verb
+from .lexicon import is_a, is_command, is_participle, lemma, verb
 from .words import AUXILIARIES, CONNECTIVES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, PRONOUNS, is_plural
 
 _RELATIVES = ("who", "that", "which")
+_ARTICLES = DETERMINERS - {"most", "either", "no"}
 _ADVERB = re.compile(r"\w{3,}ly|only|always|often|still|now|first|never|not")
 _OBJECT_START = re.compile(r"[\d$€£§]|(?:up|you|us|them|more|about)$")
 _MAX_SUBJECT_WORDS = 14
@@ -29,7 +30,8 @@ def parse(text: str) -> Clause | None:
     """Split the opening of a main clause, or give up where its verb is in doubt."""
     words = text.split()
     first = words[0].lower() if len(words) > 1 else ""
-    commands = is_command(first) and (words[1] in DETERMINERS or not is_a(first, "NOUN"))
+    has_object = bool(first) and lemma(first) == first and words[1] in _ARTICLES and first not in FUNCTION_WORDS
+    commands = has_object or (is_command(first) and not is_a(first, "NOUN") and not AUXILIARIES & {*words[1:3]})
     index = None if commands else _finite_verb(words)
     if index is None:
         if commands or (is_command(first) and not AUXILIARIES.intersection(words)):
@@ -60,7 +62,9 @@ def _finite_verb(words: Sequence[str]) -> int | None:
     for index, word in enumerate(words[: _MAX_SUBJECT_WORDS + 1]):
         following = words[index + 1] if index + 1 < len(words) else ""
         if index and word in _RELATIVES and likely is None:
-            in_relative = True
+            in_relative = bool(verb(following) or not lemma(following) or following in AUXILIARIES)
+        elif following in AUXILIARIES - {"have", "do"} and word not in AUXILIARIES | CONNECTIVES and not in_relative:
+            continue
         elif index and word in CONNECTIVES - {"and", "or"}:
             break
         elif index and (word in AUXILIARIES or _may_be_verb(words[:index], word)) and words[index - 1] != "to":
@@ -113,6 +117,9 @@ def _is_subject(words: Sequence[str]) -> bool:
         return len(words) == 1
     if first in PREPOSITIONS | CONNECTIVES | AUXILIARIES or last in FUNCTION_WORDS:
         return False
-    commands = verb(first) and len(words) > 1 and words[1] in DETERMINERS
-    is_list = "and" in words[-3:] and all(is_person(word) for word in words if word[-1] == ",")
+    commands = verb(first) and len(words) > 1 and words[1] in DETERMINERS | PREPOSITIONS
+    commands = commands and (words[1] in DETERMINERS or is_participle(first))
+    is_list = bool(
+        re.fullmatch(r"(?:(?:[\w-]+ )?(?!\w+ly,)[\w-]+, ){1,3}(?:[\w-]+ ){0,2}and(?: [\w-]+){1,3}", " ".join(words))
+    )
     return not commands and not any(word in PRONOUNS or word[-1] in (":;" if is_list else ",:;") for word in words)

@@ -1,4 +1,4 @@
-"""What part of speech an English word can be, from LemmInflect's dictionary and two lists of our own."""
+"""What part of speech an English word can be, from LemmInflect's dictionary and short lists of our own."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .words import FUNCTION_WORDS, PREPOSITIONS
+from .words import FUNCTION_WORDS, PREPOSITIONS, content
 
 
-def _listed(name: str) -> frozenset[str]:
+def listed(name: str) -> frozenset[str]:
     return frozenset(Path(__file__).with_name(name).read_text("utf-8").split())
 
 
-_USUAL_VERBS, _PEOPLE = _listed("verbs.txt"), _listed("people.txt")
+_USUAL_VERBS, _PEOPLE = listed("verbs.txt"), listed("people.txt")
 
 
 class Verb(NamedTuple):
@@ -32,6 +32,10 @@ def _lemmas(word: str) -> Mapping[str, Sequence[str]]:
 
     found: Mapping[str, Sequence[str]] = getAllLemmas(word)
     return found
+
+
+def is_known(word: str) -> bool:
+    return word in FUNCTION_WORDS or any(map(_lemmas, word.split("-")))
 
 
 def is_a(word: str, part: str) -> bool:
@@ -60,12 +64,23 @@ def verb(word: str) -> Verb | None:
     return Verb(base, "does" if word.endswith("s") else "did")
 
 
+def stems(text: str) -> frozenset[str]:
+    return frozenset((lemma(word) or word)[:6] for word in content(text))
+
+
 def is_command(word: str) -> bool:
     return verb(word) == (word, "do")
 
 
 def is_gerund(word: str) -> bool:
     return word.endswith("ing") and word not in FUNCTION_WORDS and lemma(word) not in ("", word)
+
+
+def gerund(base: str) -> str:
+    from lemminflect import getAllInflections
+
+    forms: Mapping[str, Sequence[str]] = getAllInflections(base, "VERB")
+    return forms.get("VBG", ("",))[0]
 
 
 def is_participle(word: str) -> bool:
@@ -86,4 +101,4 @@ def head(phrase: str) -> str:
 def is_person(phrase: str) -> bool:
     """A person, or a body of them."""
     noun = head(phrase)
-    return noun in _PEOPLE or noun.removesuffix("s") in _PEOPLE
+    return bool(_PEOPLE & {noun, noun.removesuffix("s")} or re.search("(?:[^l]ist|ician|grapher)s?$", noun))

@@ -12,7 +12,7 @@ from .clauses import split_condition, tidy
 from .drafts import Draft
 from .grammar import parse
 from .lexicon import is_a, is_command
-from .pages import Page, Section, is_example
+from .pages import Page, Section
 from .words import DEPENDENT, FUNCTION_WORDS, content, dangles, decapitalize, is_plural, length
 
 _PLATFORM = re.compile(r"(?:On )?(Unix|Linux|macOS|Windows|Ubuntu|Debian|Fedora)\b[^:]{0,30}:?")
@@ -32,7 +32,11 @@ def ask(section: Section) -> Iterator[Draft]:
     for index, passage in enumerate(passages):
         if passage.kind == "list_item" and (draft := _ask_entry(passage)):
             yield draft
-        if passage.kind not in ("paragraph", "list_item") or not passage.plain.endswith(":") or is_example(passage):
+        if (
+            passage.kind not in ("paragraph", "list_item")
+            or not passage.plain.endswith(":")
+            or page.is_example(passage)
+        ):
             continue
         if not (spans := page.sentences.spans(passage.plain)):
             continue

@@ -15,7 +15,8 @@ from lladar_core.services.sentences import Sentences
 
 from .drafts import VERDICT, Draft, span_of
 from .quantities import Quantity, quantities
-from .words import NOTICE, Spelling, content
+from .spelling import Spelling
+from .words import NOTICE, content
 
 _EXAMPLE = re.compile(
     r"(?<![\w.@/])(?:examples?(?!\.\w)|for instance|suppose|imagine|let['’]s|scenario)\b|例如|[舉举範范示]例|假[設设]",
@@ -58,6 +59,17 @@ class Page:
         prose = (p for p in self.source.passages if p.kind == "paragraph" and not NOTICE.match(p.plain))
         return {next(run).start for _, run in itertools.groupby(prose, lambda passage: passage.heading)}
 
+    @cached_property
+    def above(self) -> dict[int, Passage]:
+        """The passage before each, by where that starts."""
+        return {second.start: first for first, second in itertools.pairwise(self.source.passages)}
+
+    def is_example(self, passage: Passage) -> bool:
+        """Worked examples have figures in them, but no facts."""
+        above = self.above.get(passage.start)
+        lead = passage.lead or (above.plain if above and above.plain.endswith((":", "：")) else "")
+        return any(_EXAMPLE.search(text) for text in (*passage.heading[1:], lead[-80:]))
+
     def quantities(self, text: str) -> list[Quantity]:
         return list(quantities(text, self.numbers))
 
@@ -80,17 +92,19 @@ class Sentence:
     """The last few sentences before it on its line."""
     following: str
 
-    def draft(self, kind: str, question: str, answer: str, quality: float, label: str = "") -> Draft:
+    @property
+    def is_link(self) -> bool:
+        """Such as an entry in a table of contents."""
+        return f"[{self.text.rstrip('.')}](" in self.passage.text[self.offset : self.offset + 2000]
+
+    def draft(
+        self, kind: str, question: str, answer: str, quality: float, label: str = "", doubtful: bool = False
+    ) -> Draft:
         """The answer gets back any contraction or aside that the rules took out of it."""
         if answer not in self.text and not VERDICT.fullmatch(answer) and (span := span_of(answer, self.text)):
             answer = self.text[slice(*span)]
             answer += ")" * (answer.count("(") - answer.count(")"))
-        return Draft(kind, question, answer, self.passage, quality, self.text, self.offset, label)
-
-
-def is_example(passage: Passage) -> bool:
-    """Worked examples have figures in them, but no facts."""
-    return any(_EXAMPLE.search(text) for text in (*passage.heading[1:], passage.lead[-80:]))
+        return Draft(kind, question, answer, self.passage, quality, self.text, self.offset, label, doubtful=doubtful)
 
 
 def statements(passage: Passage, page: Page) -> Iterator[Sentence]:

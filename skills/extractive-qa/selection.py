@@ -13,14 +13,17 @@ from lladar_core.toolkit import digest
 from .candidates import Candidate
 from .pages import Page, Section
 from .rivals import Library
-from .words import FUNCTION_WORDS
+from .words import FUNCTION_WORDS, length
 
 _BATCH = 20_000
 """How many characters of a file compete for its next turns."""
 _MAX_FROM_A_TABLE, _MAX_ABBREVIATIONS = 8, 3
 _SHARES = {"Yes": 0.2, "No": 0.2, "table": 0.2, "titled": 0.13}
 """The most that each sort may take of any first so many questions, while there are others."""
-_ENOUGH_PROSE = 50
+_ENOUGH = 40
+"""With this many questions of other sorts, one that has had its share is left out."""
+_REAL_CONTENT = 150
+"""A page of this many words should have a question, even a doubtful one."""
 _LEAD = 2
 """"Yes" may outnumber "No" by half, and by this many more; and "No" likewise."""
 _NEIGHBOURS = 20
@@ -30,44 +33,62 @@ Check = Callable[[Candidate, str], Case | Skipped]
 
 
 class Draw:
-    """Every choice is a hash of the seed and the thing chosen, so a new file leaves the others' order as it was."""
+    """Each file's order is a hash of the seed and its own text, so a new file leaves the others' as it was."""
 
     def __init__(self, pages: Sequence[Page], check: Check, ctx: Context) -> None:
         self._salt, self._check = ctx.rng("order").random(), check
         self._pages = sorted(pages, key=lambda page: self._luck(page.source.file))
         self._library = Library([section for page in pages for section in page.sections])
         self._facts = _Facts()
-        self._counts: Counter[str] = Counter()
+        self._counts: Counter[object] = Counter()
+        self._waiting: defaultdict[tuple[str, ...], list[tuple[int, float, str, Candidate]]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Group | Skipped]:
-        turns = deque(_Offer(self._ranked(page)) for page in self._pages)
-        resting: list[_Offer] = []
-        woken = 0
+        turns = deque(map(self._ranked, self._pages))
+        for ranked in turns:
+            yield from self._first(ranked)
         while turns:
-            offer, before = turns.popleft(), self._counts["all"]
-            while self._counts["all"] == before and (candidate := offer.take(self._fits)):
-                yield self._result(candidate, offer)
-            if self._counts["all"] > before:
-                turns.append(offer)
-            elif offer.waiting:
-                resting.append(offer)
-            # A file that waits for room is tried again, but so seldom that the work stays linear.
-            if self._counts["all"] - woken > (len(resting) if turns else 0):
-                turns.extend(resting)
-                resting, woken = [], self._counts["all"]
-        yield from self._remainder(resting)
+            ranked = turns.popleft()
+            if candidate := next(ranked, None):
+                turns.append(ranked)
+                yield from self._held(candidate) if _sorts(candidate) else [self._result(candidate)]
+                yield from self._released(())
+        # In a small set the shares give way once all else is drawn.
+        loose = [sort for sort in _SHARES if self._counts["all"] - self._counts[sort] < _ENOUGH]
+        while results := list(itertools.islice(self._released(loose), 1)):
+            yield from results
+        for *_, candidate in itertools.chain(*self._waiting.values()):
+            yield candidate.skipped("unbalanced", "Questions of its sort have had their share.")
 
-    def _remainder(self, offers: Sequence[_Offer]) -> Iterator[Group | Skipped]:
-        """The shares give way once all else is drawn, apart from yes and no, and from tables beside enough prose."""
-        has_prose = self._counts["all"] - self._counts["table"] >= _ENOUGH_PROSE
-        for turn in itertools.zip_longest(*(offer.rest() for offer in offers)):
-            for candidate in filter(None, turn):
-                draft = candidate.draft
-                sort = draft.verdict if draft.kind == "rule" else "table" if draft.kind == "table" and has_prose else ""
-                if sort and not self._has_room(sort):
-                    yield candidate.skipped("unbalanced", "Questions of its sort have had their share.")
-                else:
-                    yield self._result(candidate)
+    def _first(self, ranked: Iterator[Candidate]) -> Iterator[Group | Skipped]:
+        """That a file has a question counts for more than the shares, apart from those of yes and no."""
+        passed, before = [], self._counts["all"]
+        while self._counts["all"] == before and (candidate := next(ranked, None)):
+            # Few files may open with a limited sort, or which of them found room would shift with each new file.
+            if not _sorts(candidate) or (self._luck(candidate.place[0], "first") < 0.3 and self._fits(candidate, ())):
+                yield self._result(candidate)
+            else:
+                passed.append(candidate)
+        for candidate in sorted(passed, key=lambda candidate: candidate.doubtful):
+            is_usable = not candidate.doubtful or length(candidate.section.page.source.text[:5000]) >= _REAL_CONTENT
+            if self._counts["all"] == before and is_usable and candidate.draft.kind != "rule":
+                yield self._result(candidate)
+            else:
+                yield from self._held(candidate)
+
+    def _held(self, candidate: Candidate) -> Iterator[Skipped]:
+        """It waits for room among those of its sort, where the files take turns too."""
+        if candidate.doubtful:
+            yield candidate.skipped("not_standalone", "It may need the text around it to be understood.")
+            return
+        file, sorts = candidate.place[0], (*_sorts(candidate), "rule" * (candidate.draft.kind == "rule"))
+        self._counts[file, sorts] += 1
+        heapq.heappush(self._waiting[sorts], (self._counts[file, sorts], self._luck(file), file, candidate))
+
+    def _released(self, loose: Sequence[str]) -> Iterator[Group | Skipped]:
+        for queue in sorted(filter(None, self._waiting.values()), key=lambda queue: queue[0][:3]):
+            if self._fits(queue[0][-1], loose):
+                yield self._result(heapq.heappop(queue)[-1])
 
     def _luck(self, *what: object) -> float:
         return int(digest([self._salt, *what])[:8], 16) / 16**8
@@ -93,15 +114,17 @@ class Draw:
                     used.update([source, candidate.section, kind])
                     yield candidate
 
-    def _fits(self, candidate: Candidate) -> bool:
-        return all(map(self._has_room, _sorts(candidate, candidate.question)))
+    def _fits(self, candidate: Candidate, loose: Sequence[str]) -> bool:
+        """The balance of yes and no gives way only for an FAQ's own questions."""
+        binding = (sort for sort in _sorts(candidate) if sort not in loose or candidate.draft.kind == "rule")
+        return not candidate.doubtful and all(map(self._has_room, binding))
 
     def _has_room(self, sort: str) -> bool:
         count, other = self._counts[sort], {"Yes": "No", "No": "Yes"}.get(sort)
         balanced = not other or count < 1.5 * self._counts[other] + _LEAD
         return balanced and (not count or count + 1 <= _SHARES[sort] * (self._counts["all"] + 1))
 
-    def _result(self, candidate: Candidate, offer: _Offer | None = None) -> Group | Skipped:
+    def _result(self, candidate: Candidate) -> Group | Skipped:
         question = self._library.unambiguous(candidate)
         if question is None:
             return candidate.skipped("ambiguous", "The documents give this question more than one answer.")
@@ -111,49 +134,16 @@ class Draw:
         if isinstance(case, Skipped):
             return case
         self._facts.add(candidate, question)
-        self._counts.update(["all", *_sorts(candidate, question)])
-        if offer:
-            offer.is_new = False
+        self._counts.update(["all", *_sorts(candidate)])
         return Group([case])
 
 
-class _Offer:
-    """One file's candidates. Those whose sort has had its share wait for a later turn."""
-
-    def __init__(self, ranked: Iterator[Candidate]) -> None:
-        self._ranked = ranked
-        self.waiting: dict[tuple[str, ...], deque[Candidate]] = {}
-        self.is_new = True
-
-    def heads(self) -> list[Candidate]:
-        return [queue[0] for queue in self.waiting.values()]
-
-    def take(self, fits: Callable[[Candidate], bool]) -> Candidate | None:
-        if waited := next(filter(fits, self.heads()), None):
-            return self._released(waited)
-        for candidate in self._ranked:
-            if fits(candidate):
-                return candidate
-            self.waiting.setdefault(_sorts(candidate, candidate.question), deque()).append(candidate)
-        # That every file has a question counts for more than the shares, apart from those of yes and no.
-        spare = (c for c in self.heads() if self.is_new and c.draft.kind != "rule")
-        return self._released(first) if (first := next(spare, None)) else None
-
-    def rest(self) -> Iterator[Candidate]:
-        return itertools.chain(*self.waiting.values())
-
-    def _released(self, candidate: Candidate) -> Candidate:
-        sorts = _sorts(candidate, candidate.question)
-        self.waiting[sorts].popleft()
-        if not self.waiting[sorts]:
-            del self.waiting[sorts]
-        return candidate
-
-
-def _sorts(candidate: Candidate, question: str) -> tuple[str, ...]:
-    draft = candidate.draft
-    titled = question != candidate.wordings.steps[0] and candidate.section.page.source.title.lower() in question.lower()
-    return (draft.verdict,) * bool(draft.verdict) + ("table",) * (draft.kind == "table") + ("titled",) * titled
+def _sorts(candidate: Candidate) -> tuple[str, ...]:
+    """Those of its traits that only so many questions may have."""
+    draft, title = candidate.draft, candidate.section.page.source.title.lower()
+    titled = candidate.wordings.least > 0 and title in candidate.question.lower()
+    sorts = (draft.verdict, "table" * (draft.kind == "table"), "titled" * titled, "doubtful" * candidate.doubtful)
+    return tuple(filter(None, sorts))
 
 
 def _batches(sections: Sequence[Section]) -> Iterator[list[Section]]:

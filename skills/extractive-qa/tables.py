@@ -28,6 +28,7 @@ _NO_VALUE = re.compile(
     re.I,
 )
 _GUESSABLE = re.compile(r"(?:string|number|integer|bool(?:ean)?|object|array|true|false|null)\b", re.I)
+_NUMBERED = ("port", "level", "tier", "grade", "zone", "room", "step", "version", "code", "band", "year")
 _MAX_ANSWER_WORDS, _MAX_LABEL_WORDS = 5, 22
 
 
@@ -86,7 +87,9 @@ def _ask_name(kind: str, name: str, description: str, chinese: bool) -> str:
         return ""
     if chinese:
         return f"「{description}」指的是哪一{kind}？"
-    return f'which {_lowered(kind)} is described as "{description}"?'
+    first = description.split()[0].lower()
+    link = "" if _is_verb(first) else "is " if first in PREPOSITIONS else "is for "
+    return f"which {_lowered(kind)} {link}{re.sub('^[A-Z][a-z]+ ', first + ' ', description)}?"
 
 
 def _in_chinese(key: str, column: str, label: str, answer: str) -> str:
@@ -138,6 +141,8 @@ def _row(key: str, label: str) -> str:
         return f"{decapitalize(key)} {first.lower() if first == 'A' else _lowered(first)}{space}{rest}"
     if _PLAIN_KEY.fullmatch(key) or length(key) > 4 or key.endswith("?") or key.lower() in label.lower():
         return f'for "{label}"'
+    if label.isdecimal() and key.lower() in _NUMBERED:
+        return f"for {key.lower()} {label}"
     if re.match(r"\W?\d", label):
         return f"when the {_lowered(key)} {'are' if is_plural(key.split()[0]) else 'is'} {label}"
     kind = _lowered(key).removeprefix("the ")

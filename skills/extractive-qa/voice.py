@@ -21,6 +21,8 @@ _AGREEMENT = (
     (r"\b(I (?:(?!who |that )\S+ ){1,9}?(?:and|or)) were\b", r"\1 was"),
     (r"\bcan not\b", "cannot"),
     (r"\bmay I\b", "can I"),
+    (r"\bshall\b", "must"),
+    (r" to to\b", " to, to"),
 )
 
 

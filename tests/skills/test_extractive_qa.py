@@ -131,7 +131,7 @@ def test_english(sentence, question, answer):
         (
             "檢查辦法",
             "拒絕檢查者，處三萬元以上九萬元以下罰鍰。",
-            {"拒絕檢查的話，處多少錢罰鍰？": "三萬元以上九萬元以下"},
+            {"拒絕檢查的話，會被罰多少錢？": "三萬元以上九萬元以下"},
         ),
         ("請假規則", "請假應先報備；因公受傷須休養者，給假五日。", {"因公受傷須休養的話，給假幾天？": "五日"}),
         ("登記辦法", "業者應於開業前三十日，申請登記。", {"業者要在開業前幾天，申請登記？": "三十日"}),
@@ -141,7 +141,7 @@ def test_english(sentence, question, answer):
             {"欠租達幾個月，經催告不繳的話，終止租約？": "二個月"},
         ),
         ("議事規則", "會議應有五人以上出席，始得開會。", {"會議要有幾人以上出席，才能開會？": "五人"}),
-        ("員工手冊", "薪資於每月 5 日發放。", {"薪資於每月幾號發放？": "5 日"}),
+        ("員工手冊", "薪資於每月 5 日發放。", {"薪資在每月幾號發放？": "5 日"}),
         ("員工手冊", "員工每年享有 NT$9,000 的補助。", {"員工每年享有多少錢的補助？": "NT$9,000"}),
         ("購物須知", "答：離島地區約需 7 天。", {"離島地區約需幾天？": "7 天"}),
         ("購物須知", "## 客服電話是多少？\n\n02-2345-6789", {"客服電話是多少？": "02-2345-6789"}),
@@ -182,6 +182,99 @@ def test_chinese_keeps_its_script(title, text, expected):
 )
 def test_what_would_make_a_poor_question_is_left_alone(text):
     assert asked(text) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        ("Guests may borrow life jackets.", "can guests borrow life jackets?", "Yes"),
+        ("Sailors must wear life jackets.", "do sailors have to wear life jackets?", "Yes"),
+        ("Kayaks, rafts and canoes cannot be moored.", "can kayaks, rafts and canoes be moored?", "No"),
+        ("Smoking on the pier is prohibited.", "is smoking on the pier allowed?", "No"),
+        ("Mooring fees are non-refundable.", "are mooring fees refundable?", "No"),
+        ("Never pour oil into the harbor.", "is it OK to pour oil into the harbor?", "No"),
+        ("There is no need to book a sauna.", "do I need to book a sauna?", "No"),
+        ("You need a licence to hire a yacht.", "can I hire a yacht without a licence?", "No"),
+        ("Only the treasurer can sign cheques.", "who can sign cheques?", "the treasurer"),
+        ("Night trips must be approved by the captain.", "who has to approve night trips?", "the captain"),
+        ("Report a lost key to the office.", "who should I report a lost key to?", "the office"),
+        ("Race results are posted in the lobby.", "where are race results posted?", "the lobby"),
+        ("Oil the winch once a month.", "how often should I oil the winch?", "once a month"),
+        ("To book a berth, fill in form B2.", "how do I book a berth?", "fill in form B2"),
+        ("If a rope frays, replace the whole line.", "what should I do if a rope frays?", "replace the whole line"),
+        ("A boat can leave only after a hull check.", "when can a boat leave?", "only after a hull check"),
+        ("Set `tide_alert` to get flood warnings.", "what should I set to get flood warnings?", "tide_alert"),
+        ("To list the berths, run:\n\n```\nmoor ls\n```", "which command do I use to list the berths?", "moor ls"),
+        ("Error E4 means that the bilge pump is blocked.", "what does error E4 mean?", "the bilge pump is blocked"),
+        ("Audit logs are kept for 400 days.", "how long are audit logs kept?", "400 days"),
+        ("The fuel surcharge is between 3% and 8%.", "what is the fuel surcharge?", "between 3% and 8%"),
+        ("會員不得轉借會員卡。", "會員可以轉借會員卡嗎？", "不可以"),
+        ("船舶之修繕，由承租人負責。", "船舶的修繕由誰負責？", "承租人"),
+        ("泊位租金自簽約之日起算。", "泊位租金從什麼時候起算？", "簽約之日"),
+    ],
+)
+def test_prose_with_no_figure_to_ask_for(text, question, answer):
+    assert asked(text) == {question: answer}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The button connects you to Windows 10 features on your tablet.",
+        "Racing crews have their own dock. Do not moor at Pier House.",
+        "If it storms, stay ashore. Guests must wear life jackets.",
+        "1. Open the valve.\n2. Do not start the diesel engine.",
+        "Bad example:\n\n> Never rely on anchors in a storm.",
+        "- [Avoid mooring boats at night](#night)",
+        "Divers use a new pump. The pump must be inspected by the captain.",
+        "Sailors may borrow life jackets unless they are racing.",
+    ],
+)
+def test_what_holds_only_in_its_context_is_left_alone(text):
+    assert asked(text) == {}
+
+
+def test_a_vague_question_names_its_subject_but_no_heading_path():
+    pages = {"a.md": "# Harbor Club\n\n## Renting a kayak\n\nYou must pay a deposit.", "b.md": ANCHOR}
+    assert generate(pages)["Do I have to pay a deposit when renting a kayak?"] == "Yes"
+
+
+def test_an_faq_keeps_its_wording_and_a_long_answer_gives_its_opening():
+    text = "## What happens to my boat in winter?\n\nWe lift it out and store it in the north shed. Ask for a tour."
+    assert asked(text) == {"what happens to my boat in winter?": "We lift it out and store it in the north shed."}
+
+
+def site(files, facts=6):
+    """Pages that are mostly permissions and tables."""
+
+    def page(n):
+        boats = [f"{name}{n}" for name in ("Arrow", "Breeze", "Comet", "Dart", "Ember", "Flint")[:facts]]
+        prose = (f"Guests may hire {boat}. A trip on {boat} costs ${n + 20}." for boat in boats)
+        return price_list(f"Dock{n}", 8) + f"\nPets cannot board {boats[0]}.\n\n" + "\n\n".join(prose)
+
+    return {f"{n}.md": page(n) for n in range(files)}
+
+
+def test_neither_constant_answer_nor_tables_take_over():
+    answers = generate(site(12), count=100)
+    assert len(answers) == 100
+    verdicts = Counter(answers.values())
+    assert 10 <= verdicts["Yes"] <= 20 and 10 <= verdicts["No"] <= 20
+    assert 10 <= sum("price" in question for question in answers) <= 20
+
+
+def test_a_new_file_leaves_the_rest_of_a_draw_alone():
+    documents = site(20)
+    before = generate(documents, count=100)
+    after = generate(documents | {"00.md": "# Sauna\n\nA sauna costs $4. Towels cost $2."}, count=100)
+    assert {"$4", "$2"} <= set(after.values())
+    assert len(before.keys() - after.keys()) <= 4
+
+
+def test_a_long_page_with_only_a_doubtful_question_still_gets_it():
+    text = "# Repairs\n\n" + "Boats age. " * 80 + "\n\nIf a sail tears, mark the log accordingly."
+    assert "mark the log accordingly" in generate({"a.md": text, "b.md": ANCHOR}).values()
+    assert "mark the log accordingly" not in generate({"a.md": text + ANCHOR}).values()
 
 
 def test_joined_clauses_and_pronouns_get_their_subject():
