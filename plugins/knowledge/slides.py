@@ -71,7 +71,7 @@ def _line(paragraph: Any) -> str:
     pieces = []
     for run in paragraph._p.xpath("a:r | a:fld | a:br"):
         text = "".join(run.xpath("*[local-name()='t']/text()")) or " " * run.tag.endswith("}br")
-        look = next(run.iterfind("{*}rPr"), {})
+        look: Any = next(run.iterfind("{*}rPr"), {})
         if look.get("strike", "noStrike") == "noStrike":
             pieces.append(UP + text + DOWN if look.get("baseline", "0")[0] not in "0-" else text)
     return squeeze("".join(pieces))

@@ -69,7 +69,7 @@ def rematched(cases: Sequence[Case], entries: Sequence[Json]) -> list[Json]:
         is_telling = not _YES_OR_NO.match(answer)
         return here if here in rivals and len(cases) == len(entries) and is_telling else None
 
-    chosen = {number: n for number, case in edited.items() if (n := choice(number, case)) is not None}
+    chosen = {number: found for number, case in edited.items() if (found := choice(number, case)) is not None}
     claims, result = Counter(chosen.values()), list(entries)
     for number, n in chosen.items():
         if claims[n] == 1:

@@ -2,10 +2,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from upkeep_support import checked, generate, save, stale
 
 from lladar_core import LladarError, run_agent
 from support import assert_fits, lladar, read_json, read_jsonl, write, write_jsonl, write_records
-from upkeep_support import checked, generate, save, stale
 
 GOLD, SILVER = "## Gold\n\nThe fee is $40. Pay at the desk.\n\n", "## Silver\n\nA locker costs $5 a month.\n\n"
 CLUB = f"# Club\n\n{GOLD}{SILVER}"

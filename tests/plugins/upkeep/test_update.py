@@ -3,10 +3,10 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from upkeep_support import Figures, checked, generate, save, stale
 
 from lladar_core import LladarError, create_test_dataset
 from support import ROOT, assert_fits, lladar, read_json, read_jsonl, spawn, write, write_jsonl, write_records
-from upkeep_support import Figures, checked, generate, save, stale
 
 PRICES = "# Club\n\n## Prices\n\nA towel $3. A locker $5.\n\nA swim $8.\n\nA sauna $12.\n"
 
