@@ -21,7 +21,7 @@ MAX_SPAN = 50
 MINOR_HEADING = 20
 """The level of a heading that only looks like one."""
 
-_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]|.\u0336")
+_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]|.\u0336|↩\ufe0e?$")
 _QUESTION = re.compile(r"(?:\w+ )?(?:q|questions?|faq|frage|pregunta)|.{0,4}(?:問題|问题|提問|提问|質問)|問|问", re.I)
 _ANSWER = re.compile(r"(?:\w+ )?(?:a|answers?|response|reply|antwort|réponse|respuesta)|.{0,4}(?:答案?|回[覆复])", re.I)
 _TOPIC = re.compile(r"category|topic|section|subject|product|[類类][別别]|分[類类]|主[題题]", re.I)
@@ -74,7 +74,21 @@ def table(rows: Iterable[Iterable[str]], start: int = 0, end: int = 0) -> Block:
     squeezed = (tuple(map(squeeze, row)) for row in rows)
     filled = [row for index, row in enumerate(squeezed) if any(row) or not index]
     cells = tuple(zip(*filter(any, itertools.zip_longest(*filled, fillvalue="")), strict=True))
+    cells = _with_one_header(cells)
     return Block("table", "\n".join(" | ".join(row) for row in cells), rows=cells, start=start, end=end)
+
+
+def _with_one_header(rows: Rows) -> Rows:
+    """`Price` over `Month` and `Year` becomes `Price (Month)` and `Price (Year)`."""
+    pairs = list(zip(*rows[:2], strict=True)) if len(rows) > 2 else []
+    is_split = any(a[0] and a[0] == b[0] and a[1] != b[1] for a, b in itertools.pairwise(pairs))
+    has_corner = is_split and (
+        pairs[0][1] in ("", pairs[0][0]) or not (pairs[0][0] or re.search(r"\d", "".join(rows[1])))
+    )
+    if not has_corner:
+        return rows
+    header = (f"{above} ({below})" if above and below not in ("", above) else above or below for above, below in pairs)
+    return (tuple(header), *rows[2:])
 
 
 def faq_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
 from lladar_core import Context
 from lladar_core.toolkit import read_text
 
-from .blocks import MAX_SPAN, MINOR_HEADING, Block, Kind, Parsed, laid_out, table, unwrap
+from .blocks import MAX_SPAN, MINOR_HEADING, Block, Kind, Parsed, laid_out, squeeze, table, unwrap
 from .marks import settled
 from .unseen import without_unseen
 
@@ -67,6 +68,14 @@ class _Grid:
         self.row = -1
         self._hanging: dict[int, int] = {}
         self.text: list[str] = []
+        self.inner: list[Block] = []
+        """The tables in its cells."""
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether it has begun with a row of names, which a table that lays a page out does not."""
+        names = ["".join(self.cells.get((0, column), ())).strip() for column in range(3)]
+        return self.row > 0 and sum(0 < len(name) < 60 for name in names) > 1
 
     def open_cell(self, attributes: dict[str, str | None]) -> None:
         down, across = (_span(attributes.get(name)) for name in ("rowspan", "colspan"))
@@ -103,6 +112,7 @@ class _Reader(HTMLParser):
         self._level = self._lists = 0
         self._unseen = ""
         self._grid: _Grid | None = None
+        self._outer: list[_Grid] = []
 
     @property
     def _position(self) -> int:
@@ -113,8 +123,11 @@ class _Reader(HTMLParser):
         grid = self._grid
         if self._unseen or tag in _UNSEEN:
             self._unseen = self._unseen or tag
-        elif tag == "table" or (grid and re.fullmatch("h[1-3]", tag)):
-            # A table that holds tables or sections only lays the page out, so its cells are read as prose.
+        elif tag == "table" and grid and (grid.holds_data or self._outer):
+            self._outer.append(grid)
+            self._grid = _Grid(self._position)
+        elif tag == "table" or (grid and not self._outer and re.fullmatch("h[1-3]", tag)):
+            # Any other table that holds tables or sections only lays the page out, so its cells are read as prose.
             if grid:
                 self._text += [f"{''.join(cell)}\0" for cell in grid.cells.values()]
                 self._grid = None
@@ -154,9 +167,11 @@ class _Reader(HTMLParser):
         end = self._position + len(f"</{tag}>")
         if self._unseen:
             self._unseen = "" if tag == self._unseen else self._unseen
-        elif self._grid and tag == "caption":
+        elif self._grid and tag == "caption" and not self._outer:
             self._grid.start = end
             self._flush(end)
+        elif tag == "table" and self._outer:
+            self._leave_inner()
         elif tag == "table" or (not self._grid and _BLOCKS.fullmatch(tag)):
             self.finish(end)
             self._lists = max(0, self._lists - (tag in ("ul", "ol")))
@@ -165,9 +180,22 @@ class _Reader(HTMLParser):
         if not self._unseen:
             (self._grid.text if self._grid else self._text).append(data)
 
+    def _leave_inner(self) -> None:
+        assert self._grid
+        block, deeper, self._grid = self._grid.block(0), self._grid.inner, self._outer.pop()
+        if len(block.rows) > 1 and len(block.rows[0]) > 1:
+            label = squeeze("".join(self._grid.cells.get((self._grid.row, 0), ())))
+            self._grid.inner += [Block("paragraph", label), block]
+        else:
+            self._grid.text += [f" {cell} " for row in block.rows for cell in row]
+        self._grid.inner += deeper
+
     def finish(self, end: int) -> None:
+        while self._outer:
+            self._leave_inner()
         if self._grid:
             self.blocks.append(self._grid.block(end))
+            self.blocks += [replace(block, start=self._grid.start, end=end) for block in self._grid.inner]
             self._grid = None
         self._flush(end)
 

@@ -29,9 +29,11 @@ _TAG = r"(?:\{%[^\n{}]*%\}|\{\{[<%][^\n{}]*[>%]\}\})"
 _SCAFFOLDING = re.compile(
     rf"^[ \t]*(?:{_TAG}|:::.*|\{{:.*\}})[ \t]*$"  # a template tag or a directive on a line of its own
     rf"|(?<=\]\()(?:{_TAG}|\{{\{{[^\n{{}}]*\}}\}})"  # a link's computed address
-    r"|\{ ?#[\w-]+ ?\}[ \t]*$|\[\^\w+\](?!:)|\[![A-Z]+\]",  # an anchor, a footnote mark, an alert's label
+    r"|\{ ?#[\w-]+ ?\}[ \t]*$|(?<=.)\[\^[\w-]+\]|\[![A-Z]+\]",  # an anchor, a footnote mark, an alert's label
     re.M,
 )
+_FOOTNOTE = re.compile(r"^\[\^[\w-]+\]: *", re.M)
+_BOX = re.compile(r'^(!!!|\?\?\?\+?|===(?= "))(?: [\w-]+)*(?: "(.*)")?[ \t]*((?:\n+(?: {4}|\t).*)+)', re.M)
 # CommonMark misses a strike beside Chinese or punctuation, and GitHub takes single tildes too.
 _STRUCK = re.compile(r"~~[^~]+~~|(?<![\w~])~[^\s~](?:[^~]*[^\s~(-])?~(?![\w~$])")
 _RAISED = re.compile(r"(?<=\S)\^([\w,-]{1,8})\^|\^\[[^\[\]]*\]")
@@ -72,7 +74,8 @@ def _settings(fence: str, text: str) -> tuple[dict[str, Any], str]:
 
 def _blocks(text: str, start: int) -> Iterator[Block]:
     # Removing scaffolding keeps every line in its place, and the parser locates blocks by line.
-    tokens = _parser().parse(_SCAFFOLDING.sub("", text[start:]).replace("\u00a0", " "))
+    cleared = _FOOTNOTE.sub("- ", _BOX.sub(_unboxed, _SCAFFOLDING.sub("", text[start:])))
+    tokens = _parser().parse(cleared.replace("\u00a0", " "))
     lines = list(itertools.accumulate((len(line) + 1 for line in text[start:].split("\n")), initial=start))
     depth = read_to = 0
     for index, token in enumerate(tokens):
@@ -94,6 +97,13 @@ def _blocks(text: str, start: int) -> Iterator[Block]:
             yield from html_blocks(_SCAFFOLDING.sub(lambda tag: " " * len(tag[0]), text[start:end]), start)
         elif token.type in ("fence", "code_block"):
             yield Block("code", token.content.rstrip(), start=start, end=end)
+
+
+def _unboxed(box: re.Match[str]) -> str:
+    """The indented text of an admonition or a tab in MkDocs is not code."""
+    title = box[2] or ""
+    line = f"###### {title}" if title.endswith(("?", "？")) else f"{title}:" if box[1] == "===" else ""
+    return line + re.sub(r"\n(?: {4}|\t)", "\n", box[3])
 
 
 def _rows(tokens: list[Token], index: int) -> list[list[str]]:

@@ -23,6 +23,8 @@ _RADICALS = str.maketrans(
 _UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08]")
 _TYPEWRITER = re.compile("courier|mono(?!type)|nimbusmon|consolas|menlo|cmtt", re.I)
 _BOLD = re.compile("bold|black|-medi$|cmbx", re.I)
+_STRUCK = "\u200b"
+_BULLET = re.compile("[-–•◦▪●‣·\uf0b7]")
 _WHITE = ((1,), (1, 1, 1), (0, 0, 0, 0))
 
 
@@ -93,9 +95,27 @@ def _seen(page: Any) -> list[Shape]:
         )
         unseen = character["non_stroking_color"] in _WHITE and not any(_holds(box, x, y) for box in grounds)
         struck = any(stroke["x0"] < x < stroke["x1"] for stroke in crossing)
-        if _holds(page.bbox, x, y) and abs(matrix[1]) < 0.2 * abs(matrix[0]) and not unseen and not struck:
+        if _holds(page.bbox, x, y) and abs(matrix[1]) < 0.2 * abs(matrix[0]) and not unseen:
+            # A struck word keeps its room, or the gap would part two cells.
+            character["text"] = _STRUCK if struck else character["text"]
             seen.setdefault((character["text"], round(x), round(y)), character)
-    return list(seen.values())
+    return list(_with_bullets(list(seen.values()), (*page.rects, *page.curves)))
+
+
+def _with_bullets(characters: Sequence[Shape], shapes: Sequence[Shape]) -> Iterator[Shape]:
+    """A browser draws a list's bullets, and does not write them."""
+    dots: dict[int, list[Shape]] = {}
+    for shape in shapes:
+        if 1.5 < shape["width"] < 8 and abs(shape["width"] - shape["height"]) < 0.5:
+            dots.setdefault(round(_middle(shape)[1]), []).append(shape)
+    above = 0
+    for character in characters:
+        base, size = character["base"], character["size"]
+        beside = (dot for at in range(round(base - 0.6 * size), round(base)) for dot in dots.get(at, ()))
+        if abs(base - above) > 0.7 * size and any(0 < character["x0"] - dot["x1"] < 2 * size for dot in beside):
+            yield character | {"text": "•", "x1": character["x0"]}
+        above = base
+        yield character
 
 
 def _ruled(found: Any, characters: Sequence[Shape]) -> Rows:
@@ -173,7 +193,8 @@ def _joined(fragments: Iterator[Line]) -> list[Line]:
 
 
 def _is_tight(row: Line, new: Line) -> bool:
-    return row.first - 6 * new.size < new.first < row.last + 1.7 * new.size
+    is_item = _BULLET.fullmatch(row.cells[0]) and _BULLET.fullmatch(new.text.partition(" ")[0])
+    return row.first - 6 * new.size < new.first < row.last + 1.7 * new.size and not is_item
 
 
 def _wraps_into(above: Line, cell: Line, left: float, reach: float) -> bool:

@@ -29,6 +29,8 @@ _VERSION = {"versionadded": "Added", "versionchanged": "Changed", "deprecated": 
 _UNTITLED = re.compile(r"only|container|figure|(?:rst-|css)class|(?:\w+:)?(?:current)?module|grid.*|tab-set|tabs|hlist")
 _TAB = re.compile(r"(?:group-|code-)?tab(?:-item)?")
 _OPTION = re.compile(r":[\w-]+:(?: |$)")
+_STRUCK = ("strike", "del", "strikethrough", "s", "hidden")
+_STRIKING_ROLE = re.compile(r"^\.\. role:: ([\w-]+) *\n +:class:.*\b(?:strike|line-through|del\b|hidden)", re.M)
 _TITLED = re.compile(r"(.+?)\s*<[^<>]+>", re.S)
 _LINE_BREAKS = re.compile("[\x1c-\x1e\x85\u2028\u2029]")
 _TABLE_START = re.compile(r"\.\. +(?:list-|csv-)?table::|\+-[-+]+\+\s*$|=+(?: +=+)+\s*$")
@@ -73,14 +75,12 @@ class _AnyDirective(Directive):
 directives.register_directive("lladar", _AnyDirective)
 
 
-def _role(rawsource: str, text: str, role: str, lineno: int) -> tuple[list[nodes.Node], list[nodes.Node]]:
+def _role(rawsource: str, text: str, role: str) -> tuple[list[nodes.Node], list[nodes.Node]]:
     text, role = utils.unescape(text), role.lower()
     if titled := _TITLED.fullmatch(text):
         text = titled[1]
     elif role in ("sup", "superscript"):
         text = UP + text + DOWN
-    elif role in ("strike", "del", "strikethrough", "s", "hidden"):
-        text = ""
     elif role in ("pep", "rfc"):
         text = f"{role.upper()} {text.partition('#')[0]}"
     elif role in ("ref", "doc"):
@@ -97,7 +97,8 @@ def read(path: Path, ctx: Context) -> Parsed:
     settings = frontend.get_default_settings(Parser)
     vars(settings).update(_SETTINGS, line_length_limit=len(text) + 100, syntax_highlight="none")
     inliner: Any = states.Inliner()
-    inliner.interpreted = _role
+    struck = {*_STRUCK, *map(str.lower, _STRIKING_ROLE.findall(text))}
+    inliner.interpreted = lambda source, words, role, _: _role(source, "" if role.lower() in struck else words, role)
     document = utils.new_document("", settings)
     Parser(inliner=inliner).parse(_DIRECTIVE.sub(r"\1lladar:: \2", _LINE_BREAKS.sub(" ", text) + "\n"), document)
     return Parsed(text, list(_Walk(text, document).blocks(document, 0, 0)))

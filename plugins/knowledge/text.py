@@ -16,8 +16,8 @@ BULLET = re.compile(r"\s*(?:[-*+–]\s|[•◦▪●‣·\uf0b7]|\d{1,2}[.)]\s)\
 _MARKDOWN = re.compile(r"\A---\n\w+:|^#{1,6} \S.*\n\n|\A#{1,6} \S|^\|? ?:?-{3,}:? ?\|", re.M)
 _STANZA = re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.M)
 _LINE = re.compile(r".+")
-_RULE = re.compile(r"\s*([-=~*_^])\1{2,}\s*")
-_COLUMN_GAP = re.compile(r"\t+| {3,}")
+_RULE = re.compile(r"[\s+|]*+([-=~*_^])\1{2}(?:\1|[\s+|])*+")
+_COLUMN_GAP = re.compile(r" *+\| *+|\t+| {3,}")
 _NUMBERED = re.compile(r"(\d+(?:\.\d+)*)\.? ")
 
 
@@ -33,8 +33,8 @@ def _blocks(lines: Sequence[re.Match[str]], is_first: bool) -> Iterator[Block]:
     """The blocks of a run of lines with no blank one among them."""
     underlined = len(lines) > 1 and bool(_RULE.fullmatch(lines[1][0]))
     lines = [line for line in lines if not _RULE.fullmatch(line[0])]
-    rows = [_COLUMN_GAP.split(line[0].strip()) for line in lines]
-    if len(rows) > 2 and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows):
+    rows = [_COLUMN_GAP.split(line[0].strip().strip("|")) for line in lines]
+    if len(rows) > 2 and all(len(row) == len(rows[0]) > 1 for row in rows) and not BULLET.match(lines[0][0]):
         yield table(rows, lines[0].start(), lines[-1].end())
         return
     if lines and (underlined or _is_heading([squeeze(line[0]) for line in lines[:2]])):

@@ -84,13 +84,21 @@ class _Walk:
         inherited = self._styled(paragraph, "p")
         for run in _within(paragraph, "r"):
             properties = inherited | self._styled(run, "r")
-            if not _is_on(properties, "vanish", "strike", "dstrike"):
+            is_white = properties.get("color", "").upper() == "FFFFFF" and not properties.keys() & {"shd", "highlight"}
+            if not (_is_on(properties, "vanish", "strike", "dstrike") or (is_white and self._is_on_white(paragraph))):
                 parts = _within(run, "t", "txbxContent", *_CHARACTERS)
                 text = "".join(p.text or "" if _name(p) == "t" else _CHARACTERS.get(_name(p), "") for p in parts)
                 raised = properties.get("vertAlign") == "superscript" or (
                     len(text) < 4 and re.match("[4-9]|[1-9][0-9]", properties.get("position", ""))
                 )
                 yield UP + text + DOWN if raised and text else text, _is_on(properties, "b")
+
+    def _is_on_white(self, paragraph: Any) -> bool:
+        """A cell, a box or a picture may have a colour of its own."""
+        body = paragraph.getparent()
+        if _name(body) != "body" or body.getparent().find(f"{_W}background") is not None:
+            return False
+        return not self._styled(paragraph, "p").get("name", "").startswith(("title", "heading"))
 
     def _block(self, paragraph: Any, properties: Properties) -> Block:
         runs, style = list(self._runs(paragraph)), properties.get("name", "")

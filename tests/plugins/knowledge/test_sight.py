@@ -56,6 +56,10 @@ def test_the_expected_answer_is_the_amount_without_its_footnote_mark():
         ("年費為~~$50~~$60。", "年費為$60。"),
         ("It is ~$50~ $60, or ~5 to ~10 a month.", "It is $60, or ~5 to ~10 a month."),
         ("It is $40^1^ for 9 m<sup>2</sup>.", "It is $40 for 9 m²."),
+        ('It is $4<span class="footnote">2</span>.', "It is $4."),
+        ("It is $4[^a-b].\n\n[^a-b]:\n", "It is $4."),
+        ("{% comment %}\nIt was $9.\n\n{% endcomment %}\n\n{/* $8 */} {# $7 #} %% $6 %% It is $4.", "It is $4."),
+        ('!!! note "Fees"\n\n    It is $4.\n', "It is $4."),
         ("Use `<del>` and `</del>`.", "Use <del> and </del>."),
         ("<div hidden>\n\nIt was $9.\n\n</div>\n\nIt is $4.", "It is $4."),
         ('It is $4<a href="#fn1">1</a>; see part <a href="#p">3</a>.', "It is $4; see part 3."),
@@ -81,6 +85,45 @@ def test_a_cell_of_a_web_page_spans_any_number_of_rows():
     assert tables(write("a.html", f"<table><tr><td rowspan=80>A<td>0{rows}</table>"))[0][-1] == ("A", "79")
 
 
+def test_a_header_of_two_rows_names_each_column_once():
+    header = "<tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Month<th>Year"
+    page = f"<table>{header}<tr><td>Gold<td>$40<td>$400</table>"
+    assert tables(write("a.html", page)) == [(("Plan", "Price (Month)", "Price (Year)"), ("Gold", "$40", "$400"))]
+    page = "<table><tr><th><th colspan=2>Price<tr><td>Gold<td>$40<td>$400<tr><td>Tin<td>$4<td>$40</table>"
+    assert tables(write("a.html", page))[0][1] == ("Gold", "$40", "$400")
+
+
+def test_a_table_in_a_cell_of_a_web_page_loses_neither_table():
+    inner = "<table><tr><th>Size<th>Fee<tr><td>Small<td>$5</table>"
+    page = f"<table><tr><th>Item<th>Fee<tr><td>Locker<td>{inner}<tr><td>Mat<td><table><tr><td>$2</table></table>"
+    for name in ("a.html", "a.md"):
+        assert tables(write(name, page)) == [
+            (("Item", "Fee"), ("Locker", ""), ("Mat", "$2")),
+            (("Size", "Fee"), ("Small", "$5")),
+        ]
+
+
+def test_plain_text_tells_a_ruled_table_from_a_list_with_wide_bullets():
+    text = "+------+-----+\n| Plan | Fee |\n+======+=====+\n| Gold | $40 |\n| Tin  | $4  |\n\n-   a\n-   b\n-   c\n"
+    assert tables(write("a.txt", text)) == [(("Plan", "Fee"), ("Gold", "$40"), ("Tin", "$4"))]
+    assert prose("a.txt")[1:] == ["a", "b", "c"]
+
+
+def test_a_role_of_restructured_text_strikes_by_its_class():
+    text = ".. role:: old\n   :class: line-through\n\nThe notice period is :old:`30`\\ 45 days.\n"
+    assert prose(write("a.rst", text)) == [NOTICE]
+
+
+def test_a_pdf_has_lists_whose_bullets_are_drawn_and_no_cells_where_words_are_struck():
+    page = [(10, 50, 700, "The notice period is thirty or sixty 45 days."), "139 703 m 198 703 l S"]
+    page += ["50 662 3 3 re f", (10, 60, 660, "a towel"), "50 650 3 3 re f", (10, 60, 648, "a card")]
+    assert outline(only(write_pdf("a.pdf", page, faces=("Helvetica",)))) == [
+        ("paragraph", NOTICE),
+        ("list_item", "a towel"),
+        ("list_item", "a card"),
+    ]
+
+
 def test_word_runs_are_struck_hidden_or_raised_directly_or_by_a_style():
     document = docx.Document()
     document.styles.add_style("Old", WD_STYLE_TYPE.CHARACTER).font.strike = True
@@ -93,6 +136,7 @@ def test_word_runs_are_struck_hidden_or_raised_directly_or_by_a_style():
     paragraph.add_run("1").font.superscript = True
     paragraph.add_run(".")
     paragraph.add_run(" Staff pay $1.").font.hidden = True
+    paragraph.add_run(" Cost: $2.").font.color.rgb = docx.shared.RGBColor(255, 255, 255)
     document.add_paragraph("The margin is 35%.", "Internal")
     box = f"<w:pict {nsdecls('w')}><w:txbxContent><w:p><w:r><w:t>Open daily.</w:t></w:r></w:p></w:txbxContent></w:pict>"
     paragraph.add_run()._r.append(parse_xml(box))

@@ -142,3 +142,15 @@ def test_a_killed_update_is_resumed_and_pays_only_for_changed_text(scripted):
     assert {file: file.read_bytes() for file in Path().glob("d.jsonl*")} == before
     lladar(*command, "f.jsonl", "--update", "e.jsonl")
     assert len(model.prompts) == 10 + 1
+
+
+def test_adding_a_file_barely_changes_a_draw_with_the_same_seed():
+    things = ["books", "maps", "films", "games", "tools", "scores", "lamps", "tents", "bikes", "kites"]
+    for number, town in enumerate(["Alder", "Birch", "Cedar", "Elm", "Hazel", "Maple"]):
+        lines = [f"{town} members may borrow up to {10 * number + n + 2} {thing}." for n, thing in enumerate(things)]
+        save({f"{town}.md": f"# {town} Library\n\n" + "\n\n".join(lines)})
+    before = create_test_dataset("docs", count=30, verbose=False)
+    save({"Ash.md": "# Ash Pool\n\nA swimming lesson lasts 45 minutes. A locker costs $5.\n"})
+    after = create_test_dataset("docs", count=30, verbose=False)
+    assert len(before) == len(after) == 30
+    assert len([row for row in before if row not in after]) <= 3
