@@ -49,6 +49,8 @@ class Source:
     text: str
     passages: tuple[Passage, ...] = ()
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    sha256: str = field(default="", compare=False)
+    """Of the file's bytes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,12 @@ def spans(source: Source, size: int, overlap: int, sentences: Sentences) -> Iter
     text, passages = source.text, source.passages
     headings = [passage.start for passage in passages if passage.kind == "heading"]
     bodies = [b.start for a, b in itertools.pairwise(passages) if a.kind != "heading"]
+    # A list, a table or code stays with the line that introduces it, where the size allows.
+    whole = [
+        b.start
+        for a, b in itertools.pairwise(passages)
+        if a.kind != "heading" and not b.lead and not a.plain.endswith((":", "："))
+    ]
     start, last = passages[0].start, passages[-1].end
 
     def breaks(low: int, high: int) -> Sequence[int]:
@@ -33,7 +39,8 @@ def spans(source: Source, size: int, overlap: int, sentences: Sentences) -> Iter
     while last - start > size:
         low, high = start + max(size // 2, overlap) + 1, start + size
         section = _between(headings, low, high)
-        end = (section or _between(bodies, low, high) or breaks(low, high) or [high])[-1]
+        intact = section or _between(whole, start + max(size // 5, overlap) + 1, high)
+        end = (intact or _between(bodies, low, high) or breaks(low, high) or [high])[-1]
         if piece := text[start:end].rstrip():
             yield start, start + len(piece)
         start = end if section else (breaks(end - overlap, end - 1) or [end - overlap])[0]

@@ -141,7 +141,7 @@ def document(path: Path, name: str, ctx: Context) -> Source:
     if parsed.warning:
         ctx.warn(f"{name}: {parsed.warning}")
     title = squeeze(parsed.metadata.get("title", "")) or _opening(parsed) or re.sub(r"[-_]+", " ", Path(name).stem)
-    return Source(name, title, parsed.text, found, {**parsed.metadata, "sha256": sha256})
+    return Source(name, title, parsed.text, found, parsed.metadata, sha256)
 
 
 def _opening(parsed: Parsed) -> str:

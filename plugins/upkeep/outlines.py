@@ -29,7 +29,7 @@ def outline(document: Document, quotes: Iterable[Evidence] = ()) -> Json:
         for evidence in quotes
     }
     about = {"file": source.file, "title": source.title, "characters": len(source.text)}
-    return about | {"sha256": source.metadata.get("sha256", ""), "sections": sections, "quoted": quoted}
+    return about | {"sha256": source.sha256, "sections": sections, "quoted": quoted}
 
 
 def span(evidence: Evidence) -> str:

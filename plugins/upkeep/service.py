@@ -105,7 +105,7 @@ class Keeper:
             raise LladarError(f"The documents of {dataset} are not where they were. Give them with --knowledge.")
         sources: Sources = ctx.plugin("loaders", str(defaults.first("loader", "choose")))(knowledge, ctx)
         documents = {source.file: Document(source, ctx.service(Sentences)) for source in sources.documents}
-        hashes |= {source.file: source.metadata.get("sha256", "") for source in sources.documents}
+        hashes |= {source.file: source.sha256 for source in sources.documents}
         changes = Changes(record["sources"], hashes, documents.get)
         cited = {changes.names.get(evidence.file) for case in earlier.cases for evidence in case.evidence}
         for name in sorted(changes.unreadable & cited):

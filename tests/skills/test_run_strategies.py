@@ -72,6 +72,14 @@ def test_a_strategy_file_is_seeded_and_leaves_the_callers_random_alone(header):
     assert random.getstate() == state
 
 
+def test_a_strategy_sees_facets():
+    write("topics.csv", "question,expected_answer,topic\nq1,a,fees\nq2,a,hours\nq3,a,\n")
+    skill = strategy(
+        "def select_cases(cases, schedule):\n  for c in cases:\n    if c.facets.get('topic') == 'hours': schedule(c)"
+    )
+    assert run_agent("topics.csv", answer=str, skill=skill, dry_run=True)["questions"] == ["q2"]
+
+
 def test_a_strategy_sees_the_plan_so_far():
     sample = asked("run-agent-random-sample", sample_size=4)
     skill = strategy("def select_cases(cases, schedule):\n  for c in cases[:2]: schedule(c)")
@@ -83,6 +91,8 @@ def test_a_strategy_sees_the_plan_so_far():
     [
         ("cases[0].question = 'x'", "cannot assign"),
         ("schedule(cases[0], repeats=0)", "repeats must be"),
+        ("cases[0].facets['topic'] = 'x'", "does not support item assignment"),
+        ("schedule(cases[0], repeats=10**12)", "--max-trials"),
         ("schedule('q1')", "one of `cases`"),
         ("1 / 0", r"strategy.py, line 2"),
         ("pass", "scheduled no case"),

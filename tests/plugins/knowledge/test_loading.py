@@ -266,3 +266,9 @@ def test_chunks_are_exact_and_bounded_and_miss_nothing(pieces, size, overlap):
     assert all(chunk.text == text[chunk.start : chunk.end] and 0 < len(chunk.text) <= size for chunk in chunks)
     covered = {index for chunk in chunks for index in range(chunk.start, chunk.end)}
     assert all(index in covered for index, character in enumerate(text) if not character.isspace())
+
+
+def test_a_chunk_keeps_a_list_with_the_line_that_introduces_it():
+    listed = "Bring these:\n\n" + "\n".join(f"- the item numbered {n}" for n in range(6))
+    chunks = load(write("a.md", f"{'Welcome to the club. ' * 4}\n\n{listed}\n"))[0].chunks(200, 0)
+    assert [chunk.text for chunk in chunks][1:] == [listed]

@@ -20,7 +20,7 @@ def test_a_folder_gives_the_same_questions_after_every_kind_of_output_is_saved_i
     evaluation = "lladar-check/evaluation.json"
     for name in ("a.md", "a.html", "a.csv"):
         lladar("report", evaluation, "--output", name)
-        lladar("report", evaluation, "--output", f"zh-{name}", "--language", "zh-TW", "--baseline", evaluation)
+        lladar("report", evaluation, "--output", f"zh-{name}", "--lang", "zh-TW", "--baseline", evaluation)
     lladar("compare", evaluation, evaluation, "--output", "versus.md")
     lladar("create", "test-dataset", "--knowledge", ".", "--no-verbose", "--log", "made.txt")
     shutil.copy("a.md", "notes/renamed.txt")
