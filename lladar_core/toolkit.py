@@ -1,7 +1,5 @@
 """Plumbing for plugins. It is provisional: unlike the public API, a name here may change in any release."""
 
-from typing import Any
-
 from . import hookspecs
 from .cli.commands import shell_words
 from .cli.summaries import spending
@@ -43,13 +41,3 @@ from .workflows.methods import Methods, skill_failures
 from .workflows.report import report
 from .workflows.run.targets import open_target
 from .workflows.run.workflow import choose_target, require_answers, run
-
-_provided: dict[str, Any] = {}
-
-
-def _service(name: str) -> Any:
-    return _provided.get(name) or _provided.setdefault(name, Catalog().factory("services", name).load()())
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_service("Credentials").is_secret_name(name))

@@ -14,8 +14,8 @@ from typing import Any
 from ..errors import LladarError
 
 GIVEN_BY_THE_HOST = ("ctx",)
-GIVEN_TO_A_TARGET = ("address", "base")
-"""What follows the colon of `--target`, and the folder that a path there is relative to."""
+GIVEN_TO_A_TARGET = ("address",)
+"""What follows the colon of `--target`."""
 
 
 @dataclasses.dataclass(frozen=True)

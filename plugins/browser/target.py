@@ -126,7 +126,9 @@ class BrowserTarget(Target):
         profile = self._resources.enter_context(profile_for(self.page_url, self.fresh_browser_profile))
         chromium = self.chromium or ctx.env.get("LLADAR_CHROMIUM")
         ctx.emit(f"Opening {address(self.page_url)} in Chromium")
-        opening = open_window(profile, chromium, self.browser_arg, self._question)
+        opening = open_window(
+            profile, chromium, self.browser_arg, self._question, ctx.service(Credentials).is_secret_name
+        )
         window = await self._resources.enter_async_context(opening)
         await window.visit(self.page_url)
         return window

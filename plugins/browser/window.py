@@ -11,7 +11,7 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from typing import Any
 from playwright import async_api as playwright
 
 from lladar_core import Blocked, LladarError
-from lladar_core.toolkit import is_secret_name, read_text
+from lladar_core.toolkit import read_text
 
 from .calibration import Recording
 from .recorder import Recorder
@@ -102,7 +102,7 @@ async def _evaluate(frame: playwright.Frame, expression: str) -> Any:
 
 @contextlib.asynccontextmanager
 async def open_window(
-    profile: Path, chromium: str | None, arguments: Sequence[str], question: str
+    profile: Path, chromium: str | None, arguments: Sequence[str], question: str, is_secret_name: Callable[[str], bool]
 ) -> AsyncIterator[Window]:
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise LladarError("There is no screen to show Chromium on. Use a desktop, or xvfb-run: see docs/browser.md.")

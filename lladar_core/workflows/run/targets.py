@@ -35,9 +35,7 @@ def open_target(ctx: Context) -> Target:
         raise LladarError("No agent to test. Name one, such as --target python:agent.py:answer; see --help.")
     if len({factory.name for factory in claims.values()}) > 1:
         raise LladarError(f"{' and '.join(claims)} cannot be combined. Choose one target.")
-    target: Target = ctx.build(
-        next(iter(claims.values())).load(), ctx=ctx, address=address, base=ctx.folder_of("target")
-    )
+    target: Target = ctx.build(next(iter(claims.values())).load(), ctx=ctx, address=address)
     return target
 
 

@@ -85,7 +85,7 @@ def test_a_missing_screen_or_browser_is_named(display, words, monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
     async def start():
-        async with load_module(PLUGIN, "window").open_window(Path(), "no-such-browser", (), "Question"):
+        async with load_module(PLUGIN, "window").open_window(Path(), "no-such-browser", (), "Question", str.isupper):
             pass
 
     with pytest.raises(LladarError, match=words):
