@@ -27,10 +27,10 @@ from .files.artifacts import (
 )
 from .files.evaluations import EVALUATION_VERSION, read_evaluation
 from .files.journal import Journal
-from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes, read_json, read_text, read_toml
+from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, StrPath, read_bytes, read_json, read_text, read_toml
 from .files.schemas import schema_problem, validate
 from .model import HEADLINE, NO_REFERENCE, digest
-from .runtime.concurrency import Pace, in_daemon_thread, retry_after, transient_error
+from .runtime.concurrency import in_daemon_thread, retry_after, transient_error
 from .runtime.console import Console, counted, shortened
 from .runtime.secrets import REDACTED, hidden_in, hide_shape, redact
 from .workflows.datasets import load_format, metadata_of, read_dataset

@@ -14,7 +14,8 @@ from typing import TypeVar
 
 from lladar_core import Blocked, Context, ItemError, Json, LladarError, TransientError, UnusableReply
 from lladar_core.services.models import ModelReply, ModelRequest, Provider
-from lladar_core.toolkit import Journal, Outage, Pace, counted, defaults, digest, per_second, schema_problem
+from lladar_core.services.pacing import Pacing
+from lladar_core.toolkit import Journal, Outage, counted, defaults, digest, schema_problem
 
 from .cache import cache_reply, cached_reply
 from .replies import parse_reply
@@ -49,9 +50,7 @@ class Client:
         shared = ctx.workflow != "run"
         self.concurrency = settings.model_concurrency or settings.concurrency
         self._timeout = settings.model_timeout or (shared and settings.timeout) or _TIMEOUT_SECONDS
-        self._pace = Pace(
-            name, per_second(settings.model_rate or (settings.rate if shared else None)), ctx.console.detail
-        )
+        self._pace = ctx.service(Pacing).pace(name, settings.model_rate or (settings.rate if shared else None))
         self._slots = asyncio.Semaphore(self.concurrency)
         self.trace = Trace(ctx.console, settings.trace_console) if settings.trace else None
         self._journal = Journal()

@@ -11,8 +11,8 @@ from typing import Literal
 
 from lladar_core import Context, ItemError, LladarError, Message, NeedsChoice, Reply, Session, TransientError
 from lladar_core.services.fallbacks import Fallbacks
+from lladar_core.services.pacing import Pacing
 from lladar_core.services.replies import ReplyReader, Unanswered, Unclear
-from lladar_core.toolkit import Pace, per_second
 
 from . import learning
 from .adapter import Adapter
@@ -75,7 +75,7 @@ class Bench:
         self.renewal: Renewal = "nothing"
         self._turn = asyncio.Lock()
         self._reader = ctx.service(ReplyReader)
-        self._pace = Pace("The project", per_second(ctx.settings.rate), ctx.console.detail)
+        self._pace = ctx.service(Pacing).pace("The project", ctx.settings.rate)
 
     def prepare(self) -> None:
         self.workspace.fill()

@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ...config.settings import per_second
 from ...context import Context
 from ...discovery.importing import describe_failure
 from ...errors import Blocked, ItemError, LladarError, TransientError
@@ -18,8 +17,8 @@ from ...files.journal import Journal
 from ...files.trials import trial_fields
 from ...model import Attempt, Message, Reply, Session, Stop, Trial
 from ...protocols import Target
-from ...runtime.concurrency import Pace
 from ...runtime.secrets import redact
+from ...services.pacing import Pacing
 from .keeping import joined, kept, public_text
 
 MAX_TURNS = 200
@@ -43,7 +42,7 @@ class Runner:
         self._journal = journal
         self._finished = finished
         self._timeout = ctx.settings.timeout or target.default_timeout
-        self._pace = Pace("The target", per_second(ctx.settings.rate), ctx.console.detail)
+        self._pace = ctx.service(Pacing).pace("The target", ctx.settings.rate)
         self._started = False
         # Someone who resumes has seen the first errors, and wants the rest asked all the same.
         self._proven = bool(finished) or journal.resumed

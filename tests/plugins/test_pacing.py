@@ -7,9 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from lladar_core import TransientError
-from lladar_core.runtime import concurrency
-from lladar_core.runtime.concurrency import Pace, transient_error
-from support import lladar, read_jsonl, serve, write_records
+from lladar_core.testing import load_module
+from lladar_core.toolkit import transient_error
+from support import ROOT, lladar, read_jsonl, serve, write_records
+
+pacing = load_module(ROOT / "plugins/pacing", "pace")
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def clock(monkeypatch):
         await sleep(0)
         clock.now = max(clock.now, end)
 
-    monkeypatch.setattr(concurrency, "time", SimpleNamespace(monotonic=lambda: clock.now, time=time.time))
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now, time=time.time))
     monkeypatch.setattr(asyncio, "sleep", jump)
     return clock
 
@@ -45,7 +47,7 @@ async def call_all(count, allows, said=None):
             raise transient_error(429, "slow down", {})
         return "answer"
 
-    pace = Pace("The service", None, said)
+    pace = pacing.Pace("The service", None, said)
     return await asyncio.gather(*(pace.call(request, 3) for _ in range(count)), return_exceptions=True)
 
 
