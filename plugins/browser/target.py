@@ -192,7 +192,8 @@ class BrowserTarget(Target):
         if len(session.messages) > 1:
             raise LladarError(_ONE_TURN)
         if self._asked >= self._approved:
-            raise Blocked(f"The run skills want more than {counted(self._approved, 'approved trial')}. Approve more.")
+            approved = counted(self._approved, "approved trial")
+            raise Blocked(f"The run skills want more than the {approved}. Approve the rest.")
         self._asked += 1
         self._first_question = self._first_question or message
         try:

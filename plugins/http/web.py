@@ -139,7 +139,7 @@ class Sender:
 
 
 async def _text_of(response: aiohttp.ClientResponse) -> str:
-    content = bytearray()
+    content = bytearray(response.content.read_nowait())
     while not response.content.at_eof():
         try:
             # Some servers say that they have finished, and leave the connection open.

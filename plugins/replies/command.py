@@ -58,7 +58,11 @@ def try_agent(question: str, **options: Any) -> None:
 def _lines(trial: Trial) -> Iterator[str]:
     if trial.answer is not None:
         yield f"Answer, after {trial.duration:.1f} s:\n{textwrap.indent(trial.answer or '(empty)', '  ')}"
-    for heading, members in (("Sources", trial.sources), ("Tool calls", trial.tool_calls)):
+    details: dict[str, Sequence[Retrieved | ToolCall] | None] = {
+        "Sources": trial.sources,
+        "Tool calls": trial.tool_calls,
+    }
+    for heading, members in details.items():
         if members or trial.ok:
             yield f"{heading}:" + ("" if members else " not reported" if members is None else " none")
         for number, member in enumerate(members or (), 1):

@@ -33,6 +33,7 @@ from .details import calls_in, calls_of, sources_in, sources_of, usage_of
 from .documents import as_text, read_document, unclear
 from .fields import at
 from .framing import END, split
+from .plain import read_plain
 from .reasoning import without_reasoning
 from .turn import ToolRequested
 
@@ -45,6 +46,7 @@ class Reader:
 
     def __post_init__(self) -> None:
         self._dialects = sorted(self.ctx.catalog.factories("dialects"), key=lambda factory: factory.bundled)
+        self._are_all_ours = all(factory.bundled for factory in self._dialects)
         self._loaded: dict[int, Dialect] = {}
 
     def paths(self, answer: str | None, sources: str | None = None, tools: str | None = None) -> Paths:
@@ -59,6 +61,8 @@ class Reader:
         return paths
 
     def read(self, text: str, content_type: str = "", paths: Paths = NO_PATHS, question: str = "") -> Reply:
+        if paths == NO_PATHS and self._are_all_ours and (reply := read_plain(text)):
+            return _finished(reply)
         body = split(text, content_type)
         if body.framing in ("text", "html"):
             if body.framing == "html" and re.match(r"(?i)\s*<(!doctype|html)", text):

@@ -13,6 +13,7 @@ from .details import documents_in, finished, sources_of, usage_of
 from .failures import reported
 from .fields import parsed, snake
 
+MAX_CALLS = 1000
 _LIMITS = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "pause_turn")
 _REQUESTS = ("tool_calls", "tool_call", "tool_use", "function_call")
 _FAULTS = ("error", "content_filter", "content_filtered", "refusal", "abort", "safety", "insufficient_system_resource")
@@ -53,6 +54,7 @@ class Turn:
         key = object() if key is None else key
         if key not in self._calls:
             self._pieces, self._calls[key] = [], ToolCall("")
+            self._require_few_calls()
         known = self._calls[key]
         arguments = known.arguments if arguments in (None, "") else parsed(arguments)
         self._calls[key] = dataclasses.replace(known, name=str(name or known.name), arguments=arguments)
@@ -80,6 +82,11 @@ class Turn:
         """Calls that are listed beside the answer, in place of any seen so far."""
         if calls is not None:
             self._calls, self._shows_calls = dict(enumerate(calls)), True
+            self._require_few_calls()
+
+    def _require_few_calls(self) -> None:
+        if len(self._calls) > MAX_CALLS:
+            raise Unanswered(f"the reply is over the limit of {MAX_CALLS:,} tool calls")
 
     def cite(self, sources: Any) -> None:
         if sources is not None:

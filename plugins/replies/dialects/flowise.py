@@ -49,6 +49,7 @@ def _read_whole(reply: Json) -> Reply | None:
     turn = Turn()
     outputs.append(reply)
     calls = [call for output in outputs for call in calls_of(output.get("usedTools"))]
+    turn.report(calls)  # A node may repeat another's calls, but their number is checked first.
     turn.report([call for position, call in enumerate(calls) if call not in calls[:position]])
     for output in outputs:
         turn.cite(output.get("sourceDocuments"))

@@ -764,3 +764,19 @@ def test_no_answer_is_an_error(read, name):
         assert "dialect failed" not in str(error)
     else:
         assert reply.failure, reply.text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"answer": A},
+        {"text": ""},
+        {"output": 12},
+        {"reply": "Error: no quota"},
+        completion(content=A, refusal=None) | {"usage": {"prompt_tokens": 3, "completion_tokens": 1}},
+        completion(content=A, annotations=[{"url": "https://ferry.example"}]),
+        completion(content=A) | {"citations": []},
+    ],
+)
+def test_the_short_cut_changes_nothing(read, body):
+    assert read(body) == read(" " + json.dumps(body))
