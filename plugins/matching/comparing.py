@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import takewhile
 
+from lladar_core.services.numbers import Code
+
 from .outcome import Outcome
 from .qualifiers import is_excepted
 from .reading import Answer
@@ -24,11 +26,21 @@ def compare(reference: Reference, answer: Answer, terms: list[Term]) -> Outcome:
     if not one_value and (outcome := _by_phrase(reference, terms)):
         return outcome
     values = by_values(reference, terms) if reference.values else None
+    if values and reference.polarity is not None and not values.conflict:
+        values = replace(values, unsure=True)  # The value only explains a yes or a no, which the rules did not find.
     if values and reference.is_value and (values.correct or not values.unsure or not reference.is_sentence):
         return values
     if values and not values.correct and (values.conflict or not values.unsure):
         return replace(values, unsure=values.unsure or reference.is_sentence)
-    return _by_words(reference, terms)
+    words = _by_words(reference, terms)
+    # Words can be put in many ways, but the right figure is seldom there by chance.
+    if values and values.correct and words.reason.startswith("It lacks") and _has_figure(reference):
+        return replace(values, unsure=True)
+    return words
+
+
+def _has_figure(reference: Reference) -> bool:
+    return any(term.unit or isinstance(term.value, Code) for term in reference.values)
 
 
 def _by_phrase(reference: Reference, terms: list[Term]) -> Outcome | None:

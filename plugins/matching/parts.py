@@ -1,5 +1,6 @@
 """Finds the statement that answers the question, and notices an answer that is only a heap of statements."""
 
+import re
 from collections import Counter
 
 from .reading import Answer, Statement
@@ -10,6 +11,10 @@ _LONG = 16
 _VERY_LONG = 40
 _LONG_IN_WORDS = 160
 _NEAR_AN_END = 3
+_SETTING_ASIDE = re.compile(
+    r"\b(?:(?:is|are|applies|apply) only (?:used |available |meant )?(?:for|to)|only (?:applies|apply)|no longer"
+    r"|the old|(?:was|were|been|we) (?:removed|dropped|retired|discontinued|abolished))\b|[只仅]适用|才(?:可以|能|适用|会)|已取消"
+)
 
 
 def most_relevant(reference: Reference, answer: Answer) -> int:
@@ -40,6 +45,15 @@ def is_afterthought(reference: Reference, answer: Answer, term: Term) -> bool:
     return any(fit(statement) >= max(fit(own), 1) and len(content(statement.terms)) > 2 for statement in earlier)
 
 
+def is_set_aside(reference: Reference, answer: Answer, term: Term) -> bool:
+    """Whether, having answered, it names the reference as a thing of the past or for others: `X is only for staff`."""
+    own = answer.statements[term.statement]
+    earlier = any(s.clauses[-1].act == "claim" and len(content(s.terms)) > 1 for s in answer.statements[: term.statement])
+    mentions = [s for s in answer.statements if any(other.key == term.key for other in s.terms)]
+    marked = _SETTING_ASIDE.search(own.claim.lower()) and not _SETTING_ASIDE.search(reference.text.lower())
+    return bool(earlier and marked and len(mentions) == 1 and not term.bold and reference.polarity is None)
+
+
 def is_heap(reference: Reference, answer: Answer, place: int) -> bool:
     """Whether the statement at `place` is just one of many that the answer hands over, as when it pastes documents.
 
@@ -50,14 +64,14 @@ def is_heap(reference: Reference, answer: Answer, place: int) -> bool:
         return False
     others = [statement for statement in statements if statement is not own]
     rivals = sum(_is_rival(reference, statement) for statement in others)
+    facts = len({term.key for statement in others for term in statement.terms if term.value})
     if _NEAR_AN_END <= place < len(statements) - _NEAR_AN_END or not answer.is_whole:
         stressed = [statement for statement in statements if any(term.bold and term.value for term in statement.terms)]
-        facts = len({term.key for statement in others for term in statement.terms if term.value})
         return len(statements) >= _VERY_LONG or (stressed != [own] and (rivals > 1 or facts > 5))
     sizes = Counter(statement.paragraph for statement in statements)
     set_apart = sizes[own.paragraph] <= _NEAR_AN_END and len(sizes) < 0.9 * len(statements)
     terse = length(content(own.terms)) <= length(content(reference.terms)) + 1 and not reference.is_sentence
-    return not (set_apart or terse or any(term.bold for term in own.terms)) and rivals > 2
+    return not (set_apart or terse or any(term.bold for term in own.terms)) and (rivals > 2 or facts > 10)
 
 
 def _is_rival(reference: Reference, statement: Statement) -> bool:

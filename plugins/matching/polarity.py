@@ -10,7 +10,7 @@ _NO = (
     r"no|nope|false|incorrect|never|(?:absolutely|definitely|certainly|of course|afraid|unfortunately|sadly),? not"
     r"|no need|please don't|not (?:at all|quite|really|exactly|yet|any ?more)"
     r"|否|不(?:是|对|可以?|能|行|会|需要|用|得|必|算|正确|合法)?[的喔哦]?"
-    r"|没有|错误?|违法"
+    r"|没有|错误?|违法|没办法[的喔哦]?"
 )
 _PRONOUN = r"(?:it|you|they|there|we|he|she|that)"
 _AUXILIARY = r"(?:can|do|does|did|is|are|will|may|should)"
@@ -20,7 +20,7 @@ _OUTRIGHT = re.compile(
 )
 _SHORT_ANSWER = re.compile(
     rf"{_PRONOUN}(?: (?:sure|\w+ly))? (?:(?P<yes>{_AUXILIARY})|{_AUXILIARY}(?:n?'t| ?not)|won't)(?:[.!,]|$)"
-    r"|not (?:while|with|on|in|for|unless|if|under|from|as)\b"
+    r"|not (?!only|just|a problem|to worry|sure|a bad)|(?P<provided>only (?:if|when|with))\b"
 )
 ASSENT = re.compile(r"(?:sure|certainly|of course|(?:totally|perfectly|that's) (?:fine|ok|okay)|没问题)\b", re.I)
 """A yes, unless it is only a greeting."""
@@ -41,7 +41,7 @@ def opening_polarity(text: str) -> bool | None:
 def outright_polarity(sentence: str) -> bool | None:
     """Also for `She can.`, and `Not on that plan.`"""
     short = _SHORT_ANSWER.match(sentence.lower())
-    return bool(short["yes"]) if short else opening_polarity(sentence)
+    return bool(short["yes"] or short["provided"]) if short else opening_polarity(sentence)
 
 
 def polarity_within(text: str) -> bool | None:

@@ -20,50 +20,59 @@ _SOURCE = (
     r"|info|articles?|manual)"
 )
 _KNOWLEDGE = r"(?:information|info|details?|data|access|answer|idea|knowledge|context|records?|mention|insight|that\b)"
-_TELL = r"(?:say|mention|specif|state|indicate|list|answer|discuss|describe|address|spell out|go into|turn up)"
+_TELL = r"(?:say|mention|specif|state|indicate|list|answer|discuss|describe|address|spell out|touch on|talk about|go into|turn up)"
 _HOLD = r"(?:contain|provide|include|cover|give|explain|show|have (?:\w+ ){0,2}(?:information|details))"
 _NOT = r"(?: not|n'?t| never)"
 _ADVERBS = r"(?: (?:\w+ly|just|still|also))?"
+_CANNOT = (
+    r"(?:can ?not|can't|could ?n[o']t|won't|will not|(?:'m|am|'re|are|was|were|have|'ve) ?(?:been )?(?:unable"
+    r"|n[o']t (?:been )?able|not (?:allowed|permitted|in a position)) to)"
+)
 _DISCLAIMER = re.compile(
     # The agent does not know, or will not say.
     rf"\b(?:i|we){_ADVERBS} ?(?:(?:do|did|have){_NOT}{_ADVERBS} (?:know|see|find|found"
     rf"|have (?:\w+ ){{0,3}}{_KNOWLEDGE})"
-    r"|(?:can ?not|can't|could ?n[o']t|won't|will not|(?:'m|am|'re|are|was|were|have|'ve) ?(?:been )?(?:unable"
-    rf"|n[o']t (?:been )?able|not (?:allowed|permitted|in a position)) to){_ADVERBS} (?:be able to )?(?:answer|help"
-    r"|assist|say|tell|find|locate|provide|determine|confirm|verify|give|share|comment|discuss|disclose|be sure|access"
-    r"|advise|explain|offer|recall|check|do that|see|speak|look|quote)"
+    rf"|{_CANNOT}{_ADVERBS} (?:be able to )?(?:answer|help|assist|say|tell|find|locate|provide|determine|confirm"
+    r"|verify|give|share|comment|discuss|disclose|be sure|access|advise|explain|recall|check|see|quote)"
     r"|(?:have|found|see|'ve got) no(?:thing| (?:\w+ )?(?:idea|information|comment|data|record|answer|way|details?"
-    r"|knowledge|mention))|(?:'m|am) (?:not (?:\w+ly |quite )?(?:sure|certain|aware|seeing|finding)|unsure|uncertain)"
+    r"|knowledge|mention))|(?:'m|am) (?:not (?:\w+ly |quite )?(?:sure|certain|aware|seeing|finding|familiar|informed)|unsure|uncertain)"
     r"|(?:must|have to) (?:decline|pass)|(?:can only|(?:'m|am) only able to) (?:help|answer|assist|discuss))\b"
-    rf"|\bi{_ADVERBS} (?:(?:(?:do{_NOT}|neither){_ADVERBS} have|lack)\b(?! to\b)|wish i (?:could|knew|had))"
+    rf"|\bi{_ADVERBS} (?:(?:(?:do{_NOT}|neither){_ADVERBS} (?:have|possess|understand)|lack)\b(?! to\b)"
+    rf"|wish i (?:could|knew|had)|have{_NOT} been)|\bi{_ADVERBS} ?{_CANNOT} (?!wait|.*(?:\d|\benough))"
     r"|(?:\b(?:i|we) [^.]{1,80}\b|^but )(?:could ?n[o']t|did ?n[o']t|can't) (?:find|locate|see)"
-    r"|\b(?:came|come|turned) up (?:empty|nothing)|\bnothing (?:relevant |useful )?(?:came|comes|turned) up"
+    r"|\b(?:came|com(?:e|ing)|turned) up (?:empty|nothing)|\bnothing (?:relevant |useful )?(?:came|comes|turned) up"
     # Its sources do not say.
     rf"|\b{_SOURCE}(?: (?:provided|given|available(?: to me)?|above|here|(?:that )?(?:i|you)\b[a-z' ]{{1,24}}?))?"
     rf" (?:(?:do|does|did){_NOT}{_ADVERBS} (?:seem to |appear to )?(?:{_TELL}|{_HOLD})|(?:is|are) silent"
     r"|(?:says?|contains?|has|have) nothing|(?:contains?|has|have|makes?|gives?|provides?) no (?:information|mention"
     rf"|details?|answer))|\b(?:it|they) do(?:es)?{_NOT}{_ADVERBS} (?:say|mention|specify|state|list)\b"
     rf"|\b{_SOURCE}\b[^.]{{1,120}}\b(?:it|they|and|which) do(?:es)?{_NOT}{_ADVERBS} (?:{_TELL}|give|explain)"
+    rf"|^but (?:it |they )?do(?:es)?{_NOT}{_ADVERBS} (?:{_TELL}|give|explain)"
+    rf"|\b(?:no|nothing|unclear)\b[a-z' ]{{0,40}}\b(?:given|stated|listed|mentioned|details?|unclear)\b[a-z' ]{{0,40}}"
+    rf" in (?:the|my) (?:\w+ )?{_SOURCE}|\b(?:unclear|not clear) from (?:the|my)|\bnothing (?:that )?i (?:have|can)"
+    r"|\b(?:th(?:at|is|e)|such) (?:exact |specific |requested )?(?:information|answer|figure) is(?: un|n't | not )"
+    r"(?:available|known)(?! to (?!me))"
     rf"|(?:\bnot|n't){_ADVERBS} (?:(?:mentioned|specified|stated|documented"
     rf"|something (?:that )?(?:i|my|(?:the|our|these) (?:\w+ ){{0,2}}{_SOURCE}))\b"
     r"|(?:(?:covered|found|provided|available|included|addressed|listed|given|appear) )?(?:anywhere )?(?:in|by|among"
     rf"|part of) (?:(?:the|my|our|these|this|your|any) (?:\w+ ){{0,2}}{_SOURCE}\b|(?:what|anything) i\b))"
     r"|\b(?:no|not enough|insufficient|isn't (?:enough|any)) (?:\w+ )?(?:information|mention|answer)\b"
+    r"(?! (?:is|will be) (?!avail|given|provided|found)\w+ed)"
     rf"|\b(?:cannot|can't) be (?:determined|answered)|\b(?:nothing|none) (?:in|of) (?:the|my) (?:\w+ ){{0,2}}{_SOURCE}"
     r"|\[unanswerable\]"
-    rf"|\b(?:outside|beyond|out of) (?:of )?(?:(?:my|the) (?:\w+ )?(?:scope|area|{_SOURCE})|what i\b|scope)"
+    rf"|\b(?:outside|beyond|out of) (?:of )?(?:(?:my|the) (?:\w+ )?(?:scope|area|topics|{_SOURCE})|what i\b|scope)"
     r"|^\W{0,3}(?:(?:sorry|unfortunately),? )?(?:(?:unknown|n/a|unclear|idk|dunno|no comment|not found)\W{0,3}$"
     r"|not sure|no idea|(?:don'?t|do not) know|(?:unable to|cannot|can't|couldn't"
     r"|could not) (?:answer|find|determine|say))"
-    r"|不知道|不晓得|不清楚|不太?确定|不得而知|无从得知|(?:[无没]法|没有?办法)(?:[为替帮给][您你])?(?:回答|回复|答复|确定"
-    r"|确认|得知|判断|找到|协助|告知|告诉|查)|我(?:们|目前|这[边里]|手[边上])*(?:无法|不能|没办法|并?没有|只能(?:回答|协助))"
-    r"|[找查]不到|查无|[没未]有?(?:找到|查到|提及|提到|记载|明确|说明|收录|涵盖|列出)|资[料讯]不足|信息不足"
-    r"|(?:不在|超出)(?:我|.{0,12}(?:资料|文件|知识))|(?:资料|文件|知识库|手册)[中里内]?[并都也]?没有"
+    r"|不知道|不晓得|不清楚|不太?确定|不得而知|无从得知|(?:[无没]法|没有?办法)(?:[为替帮给][您你])?(?:提供|回答|回复|答复|确定"
+    r"|确认|得知|判断|找到|协助|告知|告诉|查)|帮不上|恕难|我(?:目前|这[边里]|手[边上])*(?:无法|不能|没办法|并?没有|只能(?:回答|协助))"
+    r"|[找查]不到|查无|[没未]有?(?:[找查看写]到|载明|涉及|提及|提到|记载|明确|说明|收录|涵盖|列出)|资[料讯]不足|信息不足"
+    r"|(?:不在|超出)(?:我|.{0,12}(?:资料|文件|知识))|(?:资料|文件|知识库|手册|手[上边]的.{1,4})[中里内]?[并都也]?(?:没|未)"
     r"|[没无未]有?(?:提供|包含)?(?:足够|相关|这方面|关于|有关|此).{0,20}?(?:资[料讯]|信息|内容|规定|记录|说明)"
 )
 # A quick look, since most sentences have none of these and the search above is slow.
 _MAY_DISCLAIM = re.compile(
-    r"\bno|not\b|n'?t\b|\b(?:un|i\b|we\b|insuff|silent|scope|beyond|out|n/a|idk|dunno|up)|[不无没未超只]"
+    r"\bno|not\b|n'?t\b|\b(?:un|i\b|we\b|insuff|silent|scope|beyond|out|n/a|idk|dunno|up)|[不无没未超只恕]"
 )
 # `If you don't know your number, call us` is advice, and `unless not specified` a condition.
 _ABOUT_SOMEONE_ELSE = re.compile(r"\b(?:if|unless|when) (?:\S+ ){0,4}$|(?:如果|若|倘).{0,8}$")
@@ -103,12 +112,17 @@ _INTERROGATIVE = re.compile(
 )
 
 
+def _is_disclaimer(lower: str, found: re.Match[str]) -> bool:
+    insured = "polic" in found[0] and "cover" in found[0]  # `The policy does not cover floods` is an answer.
+    return not (insured or _ABOUT_SOMEONE_ELSE.search(lower[max(found.start() - 60, 0) : found.start()]))
+
+
 def clauses(sentence: str) -> Iterator[Clause]:
     """`sentence` is normalized."""
     for text in filter(None, _CLAUSE_END.split(sentence)):
         lower = text.lower().rstrip()
         found = _DISCLAIMER.search(lower) if _MAY_DISCLAIM.search(lower) else None
-        if found and not _ABOUT_SOMEONE_ELSE.search(lower[max(found.start() - 60, 0) : found.start()]):
+        if found and _is_disclaimer(lower, found):
             # `It is 30 days, I'm not sure why` still asserts its first clause.
             before = text[: text.rfind(", ", 0, found.start()) + 1]
             if any(map(str.isdigit, before)):

@@ -66,7 +66,7 @@ _SAME_WORD |= {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": 
 
 _TOKEN = re.compile(
     r"(?! )(?:(?P<at_most>(?:(?:up to|at most|less than|fewer than|earlier than|within|maximum(?: of)?)\b"
-    r"|(?:no|not) (?:(?:more|later|longer|greater) than|(?:to )?exceed(?:ing)?)\b"
+    r"|(?:no|not) (?:(?:more|later|[a-z]{3,6}(?<!few|ort)(?<!earli)er) than|(?:to )?exceed(?:ing)?)\b"
     r"|不得?(?:超过|多于|高于|逾)|最[多高长]|至多|未满|不到(?= ?$)|少于|低于))"
     r"|(?P<at_least>(?:(?:at least|more than|greater than|longer than|later than|exceeds?|minimum(?: of)?)\b"
     r"|(?:no|not) (?:less|fewer|earlier|shorter) than\b|不得?(?:少于|低于)|至少|最[少低短]|超过))"

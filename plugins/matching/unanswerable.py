@@ -9,7 +9,7 @@ from .speech import ABOUT_ITS_SOURCES, GUESS
 from .terms import content, length
 
 _ADMITS = "It says that it does not know, and the documents do not say."
-_ITSELF = re.compile(r"\b(?:I|my|me)\b|我")
+_ITSELF = re.compile(r"\b(?:I|[Mm]y|me|sources|documents|handbook)\b|我|资料|文件")
 _UNABLE = re.compile(r"\b(?:I|[Mm]y \w+)\b[^.,\n]{0,16}(?:n't|not| no)\b(?! (?:think|recommend))|我.{0,6}[没无不]")
 _TURN = re.compile(r"\W{0,3}(?:but|however|that said|still|但|不过)", re.IGNORECASE)
 

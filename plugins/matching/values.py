@@ -16,8 +16,8 @@ _MOST_VALUES = 20
 _MOST_MENTIONS = 50
 _POINTERS = stems("page section step error status http paragraph article chapter 第")
 _SEQUENCE = ("first", "second", "one")
-_LIGHT = stems("get take need many much")
-_CONCLUDING = stems("total altogether therefore leaves adds net 计 总")
+_LIGHT = stems("get take need many much up out")
+_CONCLUDING = stems("total altogether therefore leaves adds 计 总")
 
 
 def offered(reference: Reference, terms: list[Term]) -> list[int]:
@@ -81,8 +81,8 @@ def _by_value(
     if alone and all(is_other_limit(reference, terms, index) for index in kept):
         return Outcome(False, f"It has {name} as a limit that was not asked for.", True, hit)
     if all(_is_vaguer(wanted, terms[index]) for index in kept):
-        if rivals:
-            return Outcome(False, f"It gives {shorten(terms[rivals[0]].text)}, not {name}.", term=terms[rivals[0]])
+        if exact := next((terms[i] for i in rivals if reference.needs_day or not _is_vaguer(wanted, terms[i])), None):
+            return Outcome(False, f"It gives {shorten(exact.text)}, not {name}.", term=exact)
         return Outcome(alone and not reference.needs_day, f"It gives only {shorten(hit.text)} of {name}.", True, hit)
     rivals = [index for index in rivals if not roughly(wanted, terms[index])]
     if not (rivals and alone):
@@ -95,7 +95,7 @@ def _by_value(
     if not (terms[place].bold or leads or alike or _is_bare(reference, terms, place)):
         return Outcome(True, f"It states {name}.", True, hit)  # Dates and other units often tell of something else.
     reason = f"It answers {shorten(terms[place].text)}, and only mentions {name}."
-    return Outcome(False, reason, not terms[place].bold, terms[place], conflict=True)
+    return Outcome(False, reason, not (terms[place].bold or (clearly and leads and alike)), terms[place], conflict=True)
 
 
 def _could_answer(wanted: Term, terms: list[Term], index: int) -> bool:
@@ -113,7 +113,8 @@ def _missing(reference: Reference, wanted: Term, terms: list[Term], places: list
     if not (rivals := rivals or same_number):
         # Words can say a count or a date without its number, but hardly a price or a period.
         measured = reference.is_value and wanted.unit and wanted.unit.measure != "count" and wanted.key[:2] != "0 "
-        return Outcome(False, f"It does not state {shorten(wanted.text)}.", not measured)
+        spelt = any(terms[index].key.split()[0] == wanted.key.split()[0] for index in places)  # `your second birthday`
+        return Outcome(False, f"It does not state {shorten(wanted.text)}.", spelt or not measured)
     given = terms[committed(reference, terms, rivals)[0]]
     reason = f"It gives {shorten(given.text)}, not {shorten(wanted.text)}."
     return Outcome(False, reason, roughly(wanted, given), given, conflict=True)
@@ -128,7 +129,8 @@ def committed(reference: Reference, terms: list[Term], places: list[int]) -> tup
     places = bold or places
     if len({terms[index].key for index in places}) == 1 and bold:
         return bold[0], True
-    topic = (reference.asked | {term.key for term in reference.words}) - _LIGHT
+    own = {term.key for term in reference.words}
+    topic = (reference.asked | own) - _LIGHT
     clauses = {i: {t.key for side in around(terms, i, i + 1, commas=True) for t in content(side)} for i in places}
     best = places[0]
     for index in places[1:]:
@@ -136,6 +138,7 @@ def committed(reference: Reference, terms: list[Term], places: list[int]) -> tup
         sibling = terms[index].statement == terms[best].statement
         concludes = (clauses[index] - clauses[best]) & _CONCLUDING and (sibling or not best_fit - fit)
         better = len(fit) > len(best_fit) if sibling else fit > best_fit
+        better = better or (sibling and bool(fit & own) and not best_fit & own)  # `three years, and two for women`
         concludes = concludes or terms[index - 1].key == "="
         if concludes or (better and not _is_bare(reference, terms, best)):
             best = index

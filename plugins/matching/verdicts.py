@@ -9,7 +9,7 @@ from lladar_core.services.matching import UNANSWERABLE
 from . import choices
 from .comparing import compare
 from .outcome import Outcome
-from .parts import is_afterthought, is_heap, most_relevant
+from .parts import is_afterthought, is_heap, is_set_aside, most_relevant
 from .reading import Answer, Reader, without_echo
 from .reference import Reference, read_references
 from .text import normalize, shorten
@@ -92,6 +92,8 @@ def _free(question: str, references: list[Reference], answer: Answer, text: str)
     if not outcome.correct and (outcome.unsure or not outcome.term):
         others = (compare(name, answer, terms) for name in names)
         outcome = next((replace(other, unsure=True) for other in others if other.correct), outcome)
+    if outcome.correct and outcome.term and is_set_aside(reference, answer, outcome.term):
+        return Outcome(False, f"It names {shorten(reference.text)} only to set it aside.", True, outcome.term)
     if outcome.correct and outcome.term and is_afterthought(reference, answer, outcome.term):
         return replace(outcome, unsure=True)
     # `I could not find the sick days. Annual leave is 13 days.`

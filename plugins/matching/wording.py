@@ -69,7 +69,9 @@ def covered(wanted: list[Term], terms: list[Term]) -> list[bool]:
             if term.value:
                 found[index] = any(map(term.agrees, values.values()))
             elif not found[index] and not term.is_han:
-                found[index] = term.key in vocabulary or _respelt(term.key, vocabulary, alone=len(wanted) == 1)
+                initial = len(term.key) == 1 and 0 < index < len(wanted) - 1  # `William G. Brown`
+                found[index] = initial and any(t.text[0] == term.text for t in words)
+                found[index] |= term.key in vocabulary or _respelt(term.key, vocabulary, alone=len(wanted) == 1)
         for index, (one, other) in enumerate(pairwise(wanted)):
             if stem((one.text + other.text).lower()) in keys:
                 found[index] = found[index + 1] = True
@@ -87,7 +89,7 @@ def covered(wanted: list[Term], terms: list[Term]) -> list[bool]:
 
 def _respelt(key: str, vocabulary: set[str], alone: bool) -> bool:
     """A word that stands `alone` gets less benefit of the doubt: Austria is not Australia."""
-    near = [other for other in vocabulary if other[:1] == key[0] and len(other) > 3]
+    near = [other for other in vocabulary if (other[0] == key[0] or other[1:] == key) and len(other) > 3]
     if len(key) < (6 if alone else 4) or not near:
         return False
     from rapidfuzz.distance import OSA, Prefix
@@ -187,4 +189,4 @@ def _replaces(term: Term, gap: Term, missing: list[Term]) -> bool:
     if gap.text[0].isupper():  # An initial or a pet name stands for a name.
         initials = "".join(other.key[0] for other in missing)
         return not (term.key in initials or any(other.key[:3] == term.key[:3] for other in missing))
-    return not term.text.endswith("ed")
+    return not term.text.endswith(("ed", "ly"))

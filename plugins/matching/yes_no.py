@@ -15,7 +15,7 @@ from .wording import contradiction, covered
 
 _OPENING = 3
 _ASIDES = ("with", "if", "even", "when", "who", "unless", "即", "若")
-_NEGATIVE = stems("unfortunately excluded prohibited forbidden illegal ineligible unavailable barred 禁 违")
+_NEGATIVE = stems("unfortunately excluded prohibited forbidden illegal ineligible unavailable barred unpaid 禁")
 
 
 class Said(NamedTuple):
@@ -39,7 +39,8 @@ def said_polarity(reference: Reference, answer: Answer) -> Said | None:
         words = content(clause)
         shared = length([term for term in words if term.key in topic])
         denial = content(_denial(clause))
-        if _is_negated(clause) and (any(term.key in topic for term in denial) or len(denial) < 3):
+        terse = len(denial) < 3 and (statement is claims[0] or len(words) < 4)
+        if _is_negated(clause) and (terse or any(term.key in topic for term in denial)):
             return Said(False, False, clause[0])
         if words and (shared >= 0.5 * length(words) or (assents and shared)):
             return Said(True, False, clause[0])
@@ -92,7 +93,7 @@ def by_polarity(reference: Reference, answer: Answer, terms: list[Term]) -> Outc
     values = by_values(reference, terms) if reference.values else None
     if values and not values.correct and values.conflict:
         return values
-    doubt = (values and not values.correct) or contradiction(reference, terms, negation=False)
+    doubt = (values and not values.correct) or contradiction(reference, terms, negation=said.yes)
     # Only the explanation can show that it is a yes to the same thing.
     explained = [term for term in reference.words if term.key not in ("yes", "no")]
     if length(explained) > 1 and length(terms) > 8:

@@ -45,7 +45,7 @@ _NUMBER = re.compile(
     rf"|(?P<words>(?:(?:{_DIGITS}|\.\d{{1,20}})(?:(?:k|bn)\b|(?:st|nd|rd|th)\b)?|{_BELOW_100}|a(?= {_SCALES})"
     rf"|(?:{'|'.join(_ORDINAL)})\b)"
     rf"(?:[- ]{_SCALES}\b(?:(?: and)? {_BELOW_100})?){{0,6}}(?: point {_BELOW_100})?)"
-    rf"(?P<and_a_half>[- ]and[- ](?:a|one)[- ]half\b(?: (?P<scale>{_SCALES})\b)?)?"
+    rf"(?:[- ]and[- ](?:a|one)[- ](?P<and_a>half|quarter)\b(?: (?P<scale>{_SCALES})\b)?)?"
 )
 _PIECE = re.compile(r"[\d,.]+|[a-z]+|\S")
 
@@ -56,7 +56,7 @@ def read_number(text: str, start: int) -> tuple[Decimal, int] | None:
     if not found:
         return None
     if found["words"]:
-        number = _english(found["words"]) + (Decimal("0.5") if found["and_a_half"] else 0)
+        number = _english(found["words"]) + (Decimal(1) / _PARTS[found["and_a"]] if found["and_a"] else 0)
         number *= _SCALE.get(found["scale"], 1)
     elif found["han"]:
         number = chinese(found["han"])

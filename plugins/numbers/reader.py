@@ -8,7 +8,7 @@ from lladar_core.services.numbers import Amount, Code, Mention
 from . import numerals, units, values
 
 _SCRIPTS = "萬万 億亿 兩两 個个 週周 歲岁 時时 鐘钟 點点 號号 圓圆 塊块 幣币 臺台 歐欧 鎊镑 負负 貳贰 參叁 陸陆"
-_SCRIPTS += " 曆历 頭头 禮礼 紀纪 噸吨 釐厘 樣样 統统"
+_SCRIPTS += " 曆历 頭头 禮礼 紀纪 噸吨 釐厘 樣样 統统 學学"
 # One character for one, so that places in the folded text are places in the original.
 _FOLD = str.maketrans(
     {pair[0]: pair[1] for pair in _SCRIPTS.split()}
@@ -32,6 +32,7 @@ _STARTS = re.compile(
 _IDENTIFIER = re.compile(r"[A-Z]+-?\d.*|[a-uwyz]\d.*|[A-Za-z]*[A-Z][a-z]?\d.*")
 _GLUED_LETTERS = re.compile(r"(?!(?:or|to|and|in|on|of|at|is|was|for|by|x)\b)[a-z]{1,3}\b")
 _PARTS = re.compile(r" ?(?:and |又 ?)?")
+_EACH = re.compile(r"\w+-(?:minute|hour|day|week) (?:work ?)?(?:day|week|shift|period)s\b")
 _LIST = re.compile(r" ?(?:[,、~/-]|,? ?(?:or|and|to|through)|或者?|至|到|和|及) ?")
 
 
@@ -51,7 +52,7 @@ class Reader:
             # A word that only looked like an identifier, such as `mid-2020`, may hold a number.
             position = mention.end if mention else start.start() + 1 if start["name"] else start.end()
             if mention and found and _PARTS.fullmatch(text, found[-1].end, mention.start):
-                whole = values.joined(found[-1].value, mention.value)
+                whole = values.joined(found[-1].value, mention.value, bool(_EACH.match(text, mention.start)))
                 mention = Mention(whole, found.pop().start, mention.end) if whole else mention
             found += [mention] if mention else []
         _share_units(text, found)

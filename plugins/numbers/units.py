@@ -19,7 +19,7 @@ days       second    86400     day workday 天 日 工作日 工作天 个工作
 weeks      second    604800    week wk workweek 周 星期 个星期 礼拜 个礼拜
 fortnights second    1209600   fortnight
 months     month     1         month mo 个月
-years      month     12        year yr 年 岁 周岁 周年
+years      month     12        year yr 年 学年 岁 周岁 周年
 decades    month     120       decade
 centuries  month     1200      century centuries 世纪
 mm         metre     0.001     毫米 公厘

@@ -193,8 +193,10 @@ def _ratio(amount: Amount) -> Decimal:
     return amount.number * amount.unit.size if amount.unit and amount.unit.measure == "ratio" else amount.number
 
 
-def joined(larger: Quantity, smaller: Quantity) -> Amount | None:
-    """`1 hour` and `30 minutes`, as one amount."""
+def joined(larger: Quantity, smaller: Quantity, each: bool) -> Amount | None:
+    """`1 hour` and `30 minutes` as one amount; or, if the second is the size of `each`, `five 8-hour days`."""
+    if each and isinstance(larger, Amount) and isinstance(smaller, Amount) and not larger.unit:
+        return replace(smaller, number=larger.number * smaller.number)
     if not (isinstance(larger, Amount) and isinstance(smaller, Amount) and larger.unit and smaller.unit):
         return None
     part = smaller.number * smaller.unit.size

@@ -1,29 +1,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from lladar_core import Case, Context, Dimension, Grader, Item, Verdict, hookimpl
 from lladar_core.services.judges import Judges
 from lladar_core.services.matching import AnswerMatcher
+from lladar_core.toolkit import NO_REFERENCE
 
 Answer = tuple[str, Sequence[str], str]
 
 
 @dataclass(frozen=True)
 class Method:
-    ctx: Context
-
     @hookimpl
-    def lladar_evaluate(self) -> Grader:
-        return _Matcher(self.ctx.service(Judges), self.ctx.service(AnswerMatcher))
-
-    def match(self, question: str, expected: str, answer: str) -> Verdict:
-        return self.ctx.service(AnswerMatcher).match(question, [expected], answer)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("is_typed", "stated_value", "chosen_options", "response_kind"):
-            return getattr(self.ctx.service(AnswerMatcher), name)
-        raise AttributeError(name)
+    def lladar_evaluate(self, ctx: Context) -> Grader:
+        return _Matcher(ctx.service(Judges), ctx.service(AnswerMatcher))
 
 
 class _Matcher(Grader):
@@ -37,18 +27,21 @@ class _Matcher(Grader):
         self._batch: dict[Answer, Verdict] = {}
 
     def takes(self, case: Case) -> bool:
-        return case.reference is not None
+        return case.reference is not None or case.expected_answer == NO_REFERENCE
 
     def prepare(self, items: Sequence[Item]) -> None:
         if self._judges.chosen == "local":
-            answers = list(dict.fromkeys(_answer(item) for item in items if self.takes(item.case)))
+            answers = list(dict.fromkeys(_answer(item) for item in items if item.case.references))
             self._batch = dict(zip(answers, self._judges.match_all(answers), strict=True))
 
     def grade(self, item: Item) -> Verdict | None:
+        if item.case.references:
+            answer = _answer(item)
+            return self._batch.get(answer) or self._matcher.match(*answer)
         if not self.takes(item.case):
             return None
-        answer = _answer(item)
-        return self._batch.get(answer) or self._matcher.match(*answer)
+        refused = self._matcher.response_kind(item.answer) == "refusal"
+        return Verdict({"refused": refused}, "It declines to answer." if refused else "")
 
 
 def _answer(item: Item) -> Answer:
