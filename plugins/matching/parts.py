@@ -13,7 +13,8 @@ _LONG_IN_WORDS = 160
 _NEAR_AN_END = 3
 _SETTING_ASIDE = re.compile(
     r"\b(?:(?:is|are|applies|apply) only (?:used |available |meant )?(?:for|to)|only (?:applies|apply)|no longer"
-    r"|the old|(?:was|were|been|we) (?:removed|dropped|retired|discontinued|abolished))\b|[只仅]适用|才(?:可以|能|适用|会)|已取消"
+    r"|the old|(?:was|were|been|we) (?:removed|dropped|retired|discontinued|abolished))\b"
+    r"|[只仅]适用|才(?:可以|能|适用|会)|已取消"
 )
 
 
@@ -48,7 +49,9 @@ def is_afterthought(reference: Reference, answer: Answer, term: Term) -> bool:
 def is_set_aside(reference: Reference, answer: Answer, term: Term) -> bool:
     """Whether, having answered, it names the reference as a thing of the past or for others: `X is only for staff`."""
     own = answer.statements[term.statement]
-    earlier = any(s.clauses[-1].act == "claim" and len(content(s.terms)) > 1 for s in answer.statements[: term.statement])
+    earlier = any(
+        s.clauses[-1].act == "claim" and len(content(s.terms)) > 1 for s in answer.statements[: term.statement]
+    )
     mentions = [s for s in answer.statements if any(other.key == term.key for other in s.terms)]
     marked = _SETTING_ASIDE.search(own.claim.lower()) and not _SETTING_ASIDE.search(reference.text.lower())
     return bool(earlier and marked and len(mentions) == 1 and not term.bold and reference.polarity is None)

@@ -20,7 +20,7 @@ _SOURCE = (
     r"|info|articles?|manual)"
 )
 _KNOWLEDGE = r"(?:information|info|details?|data|access|answer|idea|knowledge|context|records?|mention|insight|that\b)"
-_TELL = r"(?:say|mention|specif|state|indicate|list|answer|discuss|describe|address|spell out|touch on|talk about|go into|turn up)"
+_TELL = r"(?:say|mention|specif|state|indicate|list|answer|discuss|describe|address|spell out|touch|go into|turn up)"
 _HOLD = r"(?:contain|provide|include|cover|give|explain|show|have (?:\w+ ){0,2}(?:information|details))"
 _NOT = r"(?: not|n'?t| never)"
 _ADVERBS = r"(?: (?:\w+ly|just|still|also))?"
@@ -35,7 +35,8 @@ _DISCLAIMER = re.compile(
     rf"|{_CANNOT}{_ADVERBS} (?:be able to )?(?:answer|help|assist|say|tell|find|locate|provide|determine|confirm"
     r"|verify|give|share|comment|discuss|disclose|be sure|access|advise|explain|recall|check|see|quote)"
     r"|(?:have|found|see|'ve got) no(?:thing| (?:\w+ )?(?:idea|information|comment|data|record|answer|way|details?"
-    r"|knowledge|mention))|(?:'m|am) (?:not (?:\w+ly |quite )?(?:sure|certain|aware|seeing|finding|familiar|informed)|unsure|uncertain)"
+    r"|knowledge|mention))"
+    r"|(?:'m|am) (?:not (?:\w+ly |quite )?(?:sure|certain|aware|seeing|finding|familiar|informed)|unsure|uncertain)"
     r"|(?:must|have to) (?:decline|pass)|(?:can only|(?:'m|am) only able to) (?:help|answer|assist|discuss))\b"
     rf"|\bi{_ADVERBS} (?:(?:(?:do{_NOT}|neither){_ADVERBS} (?:have|possess|understand)|lack)\b(?! to\b)"
     rf"|wish i (?:could|knew|had)|have{_NOT} been)|\bi{_ADVERBS} ?{_CANNOT} (?!wait|.*(?:\d|\benough))"
