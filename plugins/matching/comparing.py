@@ -51,7 +51,7 @@ def _by_phrase(reference: Reference, terms: list[Term]) -> Outcome | None:
     if "asserted" not in stances:
         return taken_back(stances, reference.text, replace(terms[places[0][0]], value=None))
     if all(is_excepted(reference, terms, start, end) for start, end in places):
-        return Outcome(False, f"It names {shorten(reference.text)} as the exception.", unsure=True)
+        return Outcome(False, f"It names {shorten(reference.text)} as the exception.", unsure=True, passed_over=True)
     first = list(takewhile(lambda term: term.role != "stop", terms))
     if (other := other_label(reference, first)) and len(_opening(reference, terms)) == 1 and is_label(first[-1]):
         return Outcome(False, f"{other.removesuffix('.')} as its answer.", unsure=True)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lladar_core import Context, Json, LladarError, Verdict
 from lladar_core.services.judges import Entailment
-from lladar_core.services.matching import AnswerMatcher
+from lladar_core.services.matching import UNANSWERABLE, AnswerMatcher
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,23 @@ class Choice:
 
     def match_all(self, answers: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict]:
         matcher = self.ctx.service(AnswerMatcher)
-        return [matcher.match(*answer) for answer in answers]
+        verdicts = [matcher.match(*answer) for answer in answers]
+        if self.judge != "local":
+            return verdicts
+        from .settling import settle
+
+        def is_open(index: int) -> bool:
+            """Entailment says nothing of a choice among options, or of a refusal."""
+            (question, references, _), verdict = answers[index], verdicts[index]
+            if not verdict.unsure or verdict.values.get("refused") or references[0].startswith(UNANSWERABLE):
+                return False
+            return not matcher.is_typed(question, references[0])
+
+        places = list(filter(is_open, range(len(answers))))
+        settled = settle([answers[i] for i in places], [verdicts[i] for i in places], self.ctx.service(Entailment))
+        for place, verdict in zip(places, settled, strict=True):
+            verdicts[place] = verdict
+        return verdicts
 
     def describe(self) -> Json:
         return {"judge": self.chosen}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from lladar_core import Context, Verdict
+from lladar_core import Context, Json, Verdict
 from lladar_core.services.matching import UNANSWERABLE, Part
 from lladar_core.services.numbers import Numbers
 from lladar_core.services.sentences import Sentences
@@ -44,7 +44,8 @@ class Matcher:
             outcome, refused, place = self._rules.judge(question, reference, answer)
             part = Part(answer[slice(*place)], *place) if place else None
             shown = part and (len(answer) > _SHORT or part.text != answer.strip())
-            details = {"judged": part._asdict()} if part and shown else {}
+            details: Json = {"judged": part._asdict()} if part and shown else {}
+            details |= {"passed_over": True} if outcome.passed_over else {}
             verdicts.append(
                 Verdict({"correct": outcome.correct, "refused": refused}, outcome.reason, outcome.unsure, details)
             )

@@ -12,3 +12,5 @@ class Outcome:
     """The place in the answer that decided it."""
     conflict: bool = False
     """It gives another value, though perhaps only in another unit."""
+    passed_over: bool = False
+    """It has the reference's words or value, but not as its answer."""

@@ -79,7 +79,7 @@ def _by_value(
     if (limit := bound(reference.terms, at)) and all(bound(terms, index) not in ("", limit) for index in kept):
         return Outcome(False, f"It has {name} as the opposite limit.", term=hit)
     if alone and all(is_other_limit(reference, terms, index) for index in kept):
-        return Outcome(False, f"It has {name} as a limit that was not asked for.", True, hit)
+        return Outcome(False, f"It has {name} as a limit that was not asked for.", True, hit, passed_over=True)
     if all(_is_vaguer(wanted, terms[index]) for index in kept):
         if exact := next((terms[i] for i in rivals if reference.needs_day or not _is_vaguer(wanted, terms[i])), None):
             return Outcome(False, f"It gives {shorten(exact.text)}, not {name}.", term=exact)
@@ -95,7 +95,8 @@ def _by_value(
     if not (terms[place].bold or leads or alike or _is_bare(reference, terms, place)):
         return Outcome(True, f"It states {name}.", True, hit)  # Dates and other units often tell of something else.
     reason = f"It answers {shorten(terms[place].text)}, and only mentions {name}."
-    return Outcome(False, reason, not (terms[place].bold or (clearly and leads and alike)), terms[place], conflict=True)
+    sure = terms[place].bold or (clearly and leads and alike)
+    return Outcome(False, reason, not sure, terms[place], conflict=True, passed_over=True)
 
 
 def _could_answer(wanted: Term, terms: list[Term], index: int) -> bool:
@@ -158,7 +159,8 @@ def _is_bare(reference: Reference, terms: list[Term], index: int) -> bool:
 def taken_back(stances: set[Stance], text: str, term: Term) -> Outcome:
     if "hedged" in stances:
         # What follows a name and an `or` may be another name for the same thing.
-        return Outcome(False, f"It offers {shorten(text)} only as one of several possibilities.", not term.value, term)
+        reason = f"It offers {shorten(text)} only as one of several possibilities."
+        return Outcome(False, reason, not term.value, term, passed_over=True)
     return Outcome(False, f"It denies {shorten(text)}.", term=term)
 
 

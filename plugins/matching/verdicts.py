@@ -54,7 +54,7 @@ class Rules:
                 outcome = Outcome(False, "It asks a question instead of answering.")
         place = outcome.term.statement if outcome.term else answer.disclaimer if refused else None
         place = most_relevant(reference, answer) if place is None else place
-        if (outcome.correct or outcome.unsure) and is_heap(reference, answer, place):
+        if (outcome.correct or outcome.unsure or not answer.is_whole) and is_heap(reference, answer, place):
             reason = f"It commits to no answer: it hands over {'' if answer.is_whole else 'more than '}"
             return Outcome(False, f"{reason}{len(answer.statements)} statements, and picks none."), False, None
         statement = answer.statements[place]
@@ -93,7 +93,8 @@ def _free(question: str, references: list[Reference], answer: Answer, text: str)
         others = (compare(name, answer, terms) for name in names)
         outcome = next((replace(other, unsure=True) for other in others if other.correct), outcome)
     if outcome.correct and outcome.term and is_set_aside(reference, answer, outcome.term):
-        return Outcome(False, f"It names {shorten(reference.text)} only to set it aside.", True, outcome.term)
+        reason = f"It names {shorten(reference.text)} only to set it aside."
+        return Outcome(False, reason, True, outcome.term, passed_over=True)
     if outcome.correct and outcome.term and is_afterthought(reference, answer, outcome.term):
         return replace(outcome, unsure=True)
     # `I could not find the sick days. Annual leave is 13 days.`

@@ -1,5 +1,6 @@
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from lladar_core.services.matching import AnswerMatcher
 from lladar_core.testing import run_skill
 from lladar_core.toolkit import open_context
-from support import ROOT, lladar, read_json, write_records
+from support import ROOT, lladar, read_json, read_jsonl, spawn, write, write_jsonl, write_records
 
 SKILL = ROOT / "skills" / "eval-answer-match"
 
@@ -192,6 +193,35 @@ QUALIFIED = [
     ),
     ("可以指定到貨時間嗎？", "可以", ["當然可以", "沒問題！"], ["很抱歉，無法指定到貨時間。"]),
 ]
+CHAT = [
+    (
+        "How often must I change my password?",
+        "Every 90 days.",
+        ["Passwords expire after 90 days. The old 30-day rule was dropped."],
+        ["Passwords never expire. We dropped the 90-day rule."],
+    ),
+    (
+        "Which form do I need?",
+        "Form W-4",
+        ["Use a W-4. The W-9 is only for vendors."],
+        ["Use Form W-9. The W-4 is only for new hires."],
+    ),
+    (
+        "Does unused money roll over?",
+        "Only up to $610; the rest is forfeited.",
+        ["You keep $610 at most."],
+        ["You keep $500 at most."],
+    ),
+    ("How much leave can I keep?", "240 hours", ["Thirty 8-hour days."], ["Twenty 8-hour days."]),
+    ("What is the rate?", "4.25%", ["Four and a quarter percent."], ["Four and a half percent."]),
+    (
+        "Is flood damage covered?",
+        "No",
+        ["The policy does not cover flood damage."],
+        ["The documents do not cover that."],
+    ),
+    ("這樣算錯嗎？", "是", ["正確。"], ["錯誤。"]),
+]
 WORDS = [
     ("Who?", "John Smith", ["Smith", "J. Smith", "John A. Smith", "It was Mr. Smith."], ["Jane Smith", "John Doe"]),
     ("Where?", "Austria", ["austria."], ["Australia", "Austria or Hungary", "Not Austria."]),
@@ -326,7 +356,7 @@ UNANSWERABLE = [
 
 @pytest.mark.parametrize(
     ("question", "expected", "right", "wrong"),
-    PITFALLS + NUMBERS + DATES + STANCES + QUALIFIED + WORDS + CHINESE + TYPED + UNANSWERABLE,
+    PITFALLS + NUMBERS + DATES + STANCES + QUALIFIED + CHAT + WORDS + CHINESE + TYPED + UNANSWERABLE,
 )
 def test_right_answers_pass_and_wrong_ones_fail(judge, question, expected, right, wrong):
     verdicts = {answer: judge.match(question, [expected], answer) for answer in (expected, *right, *wrong)}
@@ -356,6 +386,8 @@ def test_a_verdict_that_rules_cannot_settle_is_unsure(judge, expected, answer, u
     [
         ("refusal", ["I don't know", "I'm sorry, I can't help with that.", "Unknown.", "抱歉，我無法回答。", " "]),
         ("refusal", ["I do not have that information. Is there anything else I can help with?"]),
+        ("refusal", ["I cannot predict prices.", "No amount is given in the handbook.", "手冊裡沒有寫到這一點。"]),
+        ("answer", ["We can't offer refunds.", "No information is collected from children.", "我們無法接受退貨。"]),
         ("clarification", ["Which plan are you on?", "Could you tell me your age?", "請問您的年齡是？"]),
         ("clarification", ["It depends on your age. How old are you?", "I can't say without more detail. Which plan?"]),
         ("clarification", ["I need the age to answer that.", "Age?", "That depends on her age."]),
@@ -462,3 +494,92 @@ def test_a_copy_works_elsewhere(tmp_path):
 def test_a_pass_beside_an_admission_of_ignorance_is_unsure(judge):
     verdict = judge.match("How long is sick leave?", ["13 days"], "I couldn't find that. Annual leave is 13 days.")
     assert verdict.unsure
+
+
+@pytest.mark.parametrize("row", read_jsonl(Path(__file__).with_name("verdicts.jsonl")), ids=lambda row: row["kind"])
+def test_answers_that_were_once_misjudged(judge, row):
+    verdict = judge.match(row["question"], [row["expected_answer"]], row["actual_response"])
+    assert verdict.values["correct"] is row["label_correct"], verdict.reason
+
+
+def test_a_reason_quotes_no_piece_of_a_name(judge):
+    verdict = judge.match("How many months are paid?", ["36"], "The Post-9/11 GI Bill pays for 48 months.")
+    assert verdict.reason == "It gives “48 months”, not “36”."
+
+
+def test_the_judged_part_is_saved_with_its_place(judge):
+    answer = "<think>60 days?</think>Great question! Refunds take **30 days**. Anything else?\n\nSources: terms-60.md"
+    part = judge.match(HOW_LONG, ["30 days"], answer).details["judged"]
+    assert part["text"] == answer[part["start"] : part["end"]] == "Refunds take **30 days**."
+
+
+GOODS = ["hats", "coats", "boots", "tents", "ropes", "lamps", "stoves", "maps", "skis", "packs", "socks", "knives"]
+TERMS = [
+    f"Our {goods} can be {done} within {10 + 3 * n + step} days of delivery."
+    for n, goods in enumerate(GOODS)
+    for step, done in enumerate(("returned", "exchanged"))
+]
+
+
+@pytest.mark.parametrize("separator", [" ", "\n", "\n\n"])
+def test_pasted_documents_commit_to_no_answer(judge, separator):
+    for n, goods in enumerate(GOODS):
+        verdict = judge.match(f"How soon must {goods} be returned?", [f"{10 + 3 * n} days"], separator.join(TERMS))
+        assert (verdict.values["correct"], verdict.unsure) == (False, False), goods
+
+
+def test_a_long_answer_that_leads_with_the_value_is_right(judge):
+    answer = "You have **19 days** to return tents.\n\nFor other goods:\n" + "\n".join(TERMS[:6] + TERMS[8:])
+    assert judge.match("How soon must tents be returned?", ["19 days"], answer).values["correct"]
+
+
+@pytest.mark.parametrize("name", ["responses.jsonl", "responses.csv"])
+def test_a_pass_on_any_accepted_answer_is_a_pass(name):
+    row = {"question": "Who signs?", "expected_answer": "the dean", "also_accepted": ["the bursar", "a tutor"]}
+    write_jsonl("responses.jsonl", [row | {"actual_response": text} for text in ("A tutor does.", "A porter does.")])
+    write(
+        "responses.csv",
+        "question,expected_answer,also_accepted,actual_response\n"
+        + "".join(f"Who signs?,the dean,the bursar|a tutor,{who} does.\n" for who in ("A tutor", "A porter")),
+    )
+    lladar("eval", name)
+    assert [item["values"]["correct"] for item in read_json("evaluation.json")["items"]] == [True, False]
+
+
+def test_a_log_without_references_gets_its_refusals_counted():
+    answers = ("That information is unavailable.", "We open at nine.")
+    lladar("eval", write_jsonl("log.jsonl", [{"question": "When?", "actual_response": text} for text in answers]))
+    assert [item["values"] for item in read_json("evaluation.json")["items"]] == [{"refused": True}, {"refused": False}]
+
+
+def test_the_summary_names_a_better_judge_only_when_much_is_unsure():
+    sure, unsure = (
+        write_records(f"{name}.jsonl", [("Who?", "a physician", f"A {name}.")]) for name in ("physician", "doctor")
+    )
+    assert "--judge local" not in lladar("eval", sure).stdout
+    assert "--judge local" in lladar("eval", unsure, "--force").stdout
+
+
+def test_plain_sums_are_judged_without_loading_the_rules():
+    path = write_records("responses.jsonl", [("1 + 1?", "2", "2"), ("2 + 2?", "4", "The answer is 5.")])
+    _, imports = spawn("eval", path, env={"PYTHONVERBOSE": "1"}).communicate()
+    assert read_json("evaluation.json")["metrics"]["accuracy"]["value"] == 0.5
+    loaded = [name for name in ("matching/matcher", "matching/verdicts", "numbers/", "torch/") if name in imports]
+    assert loaded == ["matching/matcher"]
+
+
+def test_a_plugin_replaces_the_matcher_for_the_bundled_skills(scripted):
+    write("mine/plugin.toml", 'name = "mine"\napi_version = 1\n\n[services]\nAnswerMatcher = "matcher:Initials"\n')
+    write(
+        "mine/matcher.py",
+        "from lladar_core import Verdict\n\n\nclass Initials:\n"
+        "    def match(self, question, references, answer):\n"
+        "        return Verdict({'correct': answer[0] == references[0][0], 'refused': False}, 'By its initial.')\n",
+    )
+    path = write_records("responses.jsonl", [("Where?", "Paris", "Prague"), ("Where?", "Paris", "In Paris")])
+    model = scripted({"correct": True})
+    for options in (["--judge", "rules"], ["--settle-by-rules"]):
+        lladar("eval", path, "--plugin", "mine", "--force", *options)
+        verdicts = [(item["values"]["correct"], item["reason"]) for item in read_json("evaluation.json")["items"]]
+        assert verdicts == [(True, "By its initial."), (False, "By its initial.")]
+    assert model.prompts == []
