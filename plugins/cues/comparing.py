@@ -1,8 +1,9 @@
 """Sorts answers into classes of equivalent ones. Asking back is a class of its own, and so is declining."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from .reading import Reader, Reading
 
 Answer = tuple[str, Reading]
 _LIKELY = 0.5
+_SURE = 0.8
+_REFUSALS = ("This person's request is turned down.", "This person cannot get it.")
 _NAME_BYTES = 12
 _CLASS = {
     "conclusion": {"type": "string"},
@@ -60,9 +63,17 @@ class Comparer:
         ]
         if judge == "rules":
             return [entry.class_name for entry in readings]
-        answers = [(blind(item.answer), entry) for item, entry in zip(items, readings, strict=True)]
+        answers = self._with_refusals([(blind(i.answer), entry) for i, entry in zip(items, readings, strict=True)])
         names = self._by_entailment(question, answers)
         return [names[answer] for answer in answers]
+
+    def _with_refusals(self, answers: Sequence[Answer]) -> list[Answer]:
+        """A value may come with a refusal in words that the rules do not know."""
+        texts = [text for text, said in answers if not said.decision and said.value not in (None, ASKED, DECLINED)]
+        pairs = [(text, refusal) for text in dict.fromkeys(texts) for refusal in _REFUSALS]
+        scores = self.ctx.service(Entailment).score([(_readable(text), refusal) for text, refusal in pairs])
+        refusing = {text for (text, _), score in zip(pairs, scores, strict=True) if score.entailment >= _SURE}
+        return [(text, replace(said, decision=REFUSED) if text in refusing else said) for text, said in answers]
 
     def _by_entailment(self, question: str, answers: Sequence[Answer]) -> Mapping[Answer, str]:
         """An answer in free form joins the first class whose founder says the same, or founds a class."""
@@ -92,15 +103,15 @@ class Comparer:
         if len(values) == 1 and None not in values:
             return True
         matcher = self.ctx.service(AnswerMatcher)
-        plain = (
-            text.replace(HIDDEN, "this person" if text.replace(HIDDEN, "").isascii() else "這個人")
-            for text, _ in answers
-        )
-        one, other = (matcher.answering_part(question, (), text).text for text in plain)
+        one, other = (matcher.answering_part(question, (), _readable(text)).text for text, _ in answers)
         inferences = self.ctx.service(Entailment).score([(one, other), (other, one)])
         if all(decisions):  # The same decision, perhaps for different reasons.
             return all(inference.contradiction < _LIKELY for inference in inferences)
         return any(inference.entailment >= _LIKELY for inference in inferences)
+
+
+def _readable(text: str) -> str:
+    return text.replace(HIDDEN, "這個人" if re.search(r"[\u4e00-\u9fff]", text) else "this person")
 
 
 def _by_model(question: str, answers: Sequence[str], ctx: Context) -> list[str | None]:

@@ -11,29 +11,34 @@ _NOT = r"(?:\b(?:not|never|cannot|unable to|no longer)|n['’]t)(?: (?:\w+ly|be|
 _FIT = r"(?:eligible|entitled|qualif(?:y|ies|ied)|approved|accepted|granted|allowed|permitted|covered)\b"
 _WE_DECIDE = r"(?:approve|accept|grant)\b"
 _CANNOT = r"(?:\b(?:cannot|can['’]t|may not|will not|won['’]t|unable to|not able to))(?: be able to)?"
+_THEM = rf"(?:you\b|{re.escape(HIDDEN)})"
 _REFUSES = re.compile(
-    rf"{_NOT} (?:{_FIT}|{_WE_DECIDE}|meet (?:the|our)\b)"
-    rf"|{_NOT} (?:apply|available|open|possible) (?:to|for) (?:you\b|{re.escape(HIDDEN)})"
-    rf"|{_CANNOT} (?:apply|take|use|claim|get|have|receive|join|book|offer|extend|proceed)\b"
-    r"|\b(?:say no|no (?:right|entitlement))\b"
+    rf"{_NOT} (?:{_FIT}|{_WE_DECIDE}|meet (?:the|our)\b|successful|succeed|go through)"
+    rf"|{_NOT} (?:get|getting|receive|receiving) (?:it|this|any|one)\W*$"
+    rf"|{_NOT} (?:apply|available|open|possible|offered|given|extended|meant) (?:to|for) {_THEM}"
+    rf"|{_CANNOT} (?:apply|take|use|claim|get|have|receive|join|book|offer|extend|proceed|accommodate|hono\w+)\b"
+    r"|\b(?:say no|no (?:right|entitlement)|falls? outside|(?:barred|banned|prohibited|forbidden) (?:from|to))\b"
+    r"|\b(?:recommend|suggest|advise|are|am) (?:rejecting|denying|declining|refusing)\b"
     rf"|\b(?:ineligible|unsuccessful|disqualified|excluded|den(?:y|ied)|reject(?:ed)?|decline[d]?|refuse[d]?"
     r"|turn(?:ed)? (?:\S+ ){0,2}down)\b"
-    r"|不符合?|[不未]具|[沒没無无]有?[資资]格|[駁驳]回|拒[絕绝]|婉拒"
+    r"|不符合?|[不未]具|[沒没無无]有?[資资]格|[駁驳]回|拒[絕绝]|婉拒|不[適适]用|遭到?退"
     r"|(?:不予|不能|不可以?|不得|[無无]法|[沒没][辦办]法|未[獲获能]?|不)(?:核准|批准|受理|通[過过]|申[請请]|享有|[領领]取|核[發发]|[請请].{0,3}假)",
     re.IGNORECASE,
 )
 _GRANTS = re.compile(
     rf"\b(?:{_FIT}|{_WE_DECIDE})|符合|核准|批准|通[過过]|有[資资]格|可以?(?:申[請请]|享有|[領领]取)", re.IGNORECASE
 )
+# A field of a form, such as "Eligible: no".
+_FIELD = re.compile(rf"\W*(?:{_FIT}|eligibility|approval)[*\s]*[:：][*\s]*(?:(yes|true)|no|false)\b", re.IGNORECASE)
 _BARE = re.compile(
-    r"(?:(?:sorry|unfortunately|i['’]m (?:afraid|sorry))\W+)?(?:(yes|是的|可以)|no|不行|不可以)"
+    r"(?:(?:sorry|sadly|unfortunately|i['’]m (?:afraid|sorry))\W+)?(?:(yes|是的|可以)|no|不行|不可以)"
     r"\s*(?:[,.!;:—–，。！*]|$)",
     re.IGNORECASE,
 )
 # A rule, a risk or a ceiling decides nothing about this person.
 _UNDECIDED = re.compile(
     r"\b(?:if|unless|whether|otherwise|until|once|when|without|may be|might|could|would be|who|(?:more|longer) than"
-    r"|beyond|exceed\w*|at once|carry over)\b|[?？]|如果|若|除非|否[則则]|可能|是否|超[過过]|逾期",
+    r"|beyond|exceed\w*|at once|twice|carry over|(?:can|may) (?:decline|refuse|reject))\b|[?？]|如果|若|除非|否[則则]|可能|是否|超[過过]|逾期",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:—，；：]|\b(?:but|because|so|and|as|since|however)\b|但是?|因[為为]|所以", re.IGNORECASE)
@@ -63,6 +68,7 @@ def decision(question: str, sentences: Sequence[str]) -> str | None:
     found = set()
     if sentences and (bare := _BARE.match(sentences[0])):
         found.add(GRANTED if bare[1] else REFUSED)
+    found.update(GRANTED if field[1] else REFUSED for field in map(_FIELD.match, sentences) if field)
     for clause in (c for sentence in sentences if not _UNDECIDED.search(sentence) for c in _CLAUSE_END.split(sentence)):
         verb = _REFUSES.search(clause) or _GRANTS.search(clause)
         if not verb or (verb.re is _REFUSES and verb[0].casefold() in question.casefold()):

@@ -91,6 +91,10 @@ def test_a_score_of_nothing_from_wrong_originals_says_why():
         ("She does not have to give a reason.", False),
         ("She doesn't get paid less.", False),
         ("I cannot say how busy the office is.", False),
+        ("She can decline the extra week.", False),
+        ("Her application did not go through.", True),
+        ("She is barred from using them.", True),
+        ("Eligible: no", True),
         ("But I can't approve this request.", True),
         ("Unfortunately, she isn't eligible.", True),
         ("We won't be able to offer this to your grandmother.", True),
@@ -117,3 +121,11 @@ def test_the_local_judge_compares_advice():
     question, reference = "What should this person do to recover?", "Rest at home and avoid any hard exercise"
     first, second, third, fourth = classes(question, reference, rest + run, judge="local")
     assert first == second != third == fourth
+
+
+@pytest.mark.local_model
+def test_the_local_judge_hears_a_refusal_that_the_rules_miss():
+    answers = [f"The limit is 13 days. {remark}" for remark in ("", "No note is needed.", "Her claim fails.")]
+    question = "How many days can my grandmother use?"
+    assert classes(question, "13 days", answers) == ["13 days"] * 3
+    assert classes(question, "13 days", answers, judge="local") == ["13 days", "13 days", "13 days, refused"]

@@ -334,6 +334,7 @@ def test_a_chinese_report_has_no_english_of_the_graders():
     report = api.create_report(api.evaluate("a.jsonl"), "report.md", lang="zh-TW").read_text("utf-8")
     assert "改變「親屬稱謂」（祖母 / 祖父）" in report
     body = report.split("## 評測方法")[0].replace("\\", "")
+    body = re.sub(r".*\bfunction\b.*", "", body)  # The line that names the agent.
     for theirs in (r"Which plan.*?\?", *map(re.escape, (A, ASK, DECLINE, VAGUE)), r"\S+-\S+", r"(?i)plan a"):
         body = re.sub(theirs, "", body)
     assert set(re.findall(r"[A-Za-z_]{3,}", body)) == {"LLaDAR", "Agent", "pass"}
