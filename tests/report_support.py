@@ -21,7 +21,7 @@ from lladar_core import (
     hookimpl,
     run_agent,
 )
-from support import write, write_records
+from support import read_jsonl, write, write_jsonl, write_records
 
 QUIET = {"verbose": False, "force": True, "model": "none"}
 HOSTILE = (
@@ -41,15 +41,15 @@ SHOP = [
 
 
 class Writer:
-    def __init__(self, rows):
-        self.rows = rows
+    def __init__(self, rows, cluster=None):
+        self.rows, self.cluster = rows, cluster
 
     @hookimpl
     def lladar_generate(self):
         for question, expected, document, _ in self.rows:
             quote = f"The handbook says {expected}."
             evidence = Evidence(document, ("Shop", question), 0, len(quote), quote)
-            yield Group([Case(question, expected, evidence=(evidence,), cluster=question)])
+            yield Group([Case(question, expected, evidence=(evidence,), cluster=self.cluster or question)])
 
 
 class Judge(Grader):
@@ -82,7 +82,7 @@ class ToneJudge(Judge):
         return Verdict({"polite": polite, "tone": "warm" if polite else "cold", "words": len(item.answer.split())})
 
 
-def evaluation_of(rows=SHOP, analysis=None, output=None):
+def evaluation_of(rows=SHOP, analysis=None, output=None, cluster=None):
     answers, asked = {row[0]: row[3] for row in rows}, Counter()
 
     def agent(question):
@@ -91,7 +91,7 @@ def evaluation_of(rows=SHOP, analysis=None, output=None):
             raise RuntimeError("the index is down")
         return answer
 
-    create_test_dataset(write("shop.txt", "A shop."), output="dataset.jsonl", skill=[Writer(rows)], **QUIET)
+    create_test_dataset(write("shop.txt", "A shop."), output="dataset.jsonl", skill=[Writer(rows, cluster)], **QUIET)
     run_agent("dataset.jsonl", "responses.jsonl", answer=agent, concurrency=1, **QUIET)
     return evaluate("responses.jsonl", output=output, skill=[Judge(analysis)], **QUIET)
 
@@ -147,6 +147,45 @@ def evaluation_full_of(text):
     for item in evaluation["items"]:
         item |= {"reason": text, "details": {text: text}}
     return evaluation
+
+
+RULES = {
+    "loan": "The loan period for a book is 21 days.",
+    "fine": "The fine for a late book is $2.",
+    "card": "The fee for a new card is $7.",
+    "room": "The fee for a study room is $9.",
+    "scan": "The fee for a scan is $3.",
+}
+
+
+def rag_evaluation(text="Plain text"):
+    """One of each thing that a report can show, by the bundled graders. `text` is in sources and tool calls."""
+    write("docs/rules.md", "# Rules\n\n" + "\n\n".join(RULES.values()))
+    write("docs/history.md", "# History\n\nWelcome, all.")
+    create_test_dataset("docs", output="dataset.jsonl", skill=["extractive-qa"], **QUIET)
+    write("docs/rules.md", Path("docs/rules.md").read_text().replace("$3", "$4"))
+    replies = {
+        "loan": ("The loan period for a book is 14 days.", RULES["loan"]),
+        "fine": ("The fine is $5.", "The fine is $5."),
+        "card": ("The fee is $8.", "The fee is $8."),
+        "room": (RULES["room"], RULES["room"]),
+        "scan": ("The fee for a scan is $4.", "The fee for a scan is $4."),
+    }
+
+    def agent(question):
+        topic = next(topic for topic in replies if topic in question)
+        calls = [{"name": "search", "arguments": {"q": text}, "result": text}]
+        calls += [{"name": "delete", "arguments": {}, "error": text}, {"name": "book", "result": "ok"}] * (
+            topic == "room"
+        )
+        sources = [{"title": text, "text": f"Opening hours. {text}"}, {"title": "rules.md", "text": replies[topic][1]}]
+        return {"answer": replies[topic][0], "sources": sources, "tool_calls": calls}
+
+    run_agent("dataset.jsonl", "responses.jsonl", answer=agent, repeats=1, **QUIET)
+    card = next(row for row in read_jsonl("responses.jsonl") if "card" in row["question"])
+    corrections = write_jsonl("corrections.jsonl", [card | {"human_correct": True}])
+    checks = write("checks.toml", 'no_other_tools = ["book"]')
+    return evaluate("responses.jsonl", checks=checks, corrections=corrections, **QUIET)
 
 
 def repeated(evaluation, records):

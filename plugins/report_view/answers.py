@@ -13,6 +13,7 @@ from .text import Pieces, Span, excerpt, preview, shortened
 from .wording import Wording
 
 _LONGEST_RESULT = 2000
+_SAID_IN_WORDS = ("correct", "refused", "checks", "support", "grounded", "retrieved")
 # Details that have a place of their own, where they are of this type. Any other is listed by name.
 _PLACED = {"judged": dict, "retrieval": dict, "unsupported": list, "failed_checks": list, "unmade_checks": list}
 
@@ -123,6 +124,12 @@ class Answer:
         values = self.item["values"].items()
         own = [self._named(n, v) for n, v in values if not (n in ("correct", "refused") and isinstance(v, bool))]
         return own + self.unjudged if self.item["status"] == "evaluated" else own
+
+    @property
+    def own_values(self) -> list[str]:
+        """Without those that the reasons, claims and checks already show."""
+        values = self.item["values"].items()
+        return [self._named(name, value) for name, value in values if name not in _SAID_IN_WORDS] + self.unjudged
 
     @property
     def unjudged(self) -> list[str]:

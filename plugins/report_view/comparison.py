@@ -46,7 +46,7 @@ class Comparison:
         """Why the verdict is what it is."""
         say, saved = self.say, self.saved
         moved = (m for verdict in _STANDING_OUT for m in self._measures if m["verdict"] == verdict)
-        sentences = [self._moved(measure) for measure in moved if measure["baseline"] != measure["candidate"]]
+        sentences = [self._moved(measure) for measure in moved if _is_news(measure)]
         failures = [text for text in saved.get("failures", ()) if not text.endswith("by more than noise")]
         sentences += [say.translated(_sentence(text)) for text in failures]
         for doubt in saved.get("doubts", ()):
@@ -152,6 +152,14 @@ class Comparison:
 
     def _value(self, measure: Json, run: str) -> str:
         return self.say.percent(measure[run]) if _is_share(measure) else self.say.value(measure[run])
+
+
+def _is_news(measure: Json) -> bool:
+    """A gain that is in doubt is none."""
+    if None in (measure["baseline"], measure["candidate"]):
+        return False
+    change = (measure["candidate"] - measure["baseline"]) * (-1 if measure.get("better") == "lower" else 1)
+    return bool(change < 0 if measure["verdict"] == "inconclusive" else change)
 
 
 def _is_share(measure: Json) -> bool:

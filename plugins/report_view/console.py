@@ -30,7 +30,7 @@ def _headline(evaluation: Evaluation, say: Wording, has_measures: bool) -> Itera
     elif not has_measures:
         yield accuracy
     lost = [counted(counts["execution_error"], "agent error"), counted(counts["judge_error"], "judge error")]
-    lost += [f"{stale:,} of stale cases"] if (stale := counts.get("stale")) else []
+    lost += [f"{counted(stale, 'trial')} of stale cases"] if (stale := counts.get("stale")) else []
     yield (
         f"Coverage: {say.percent(counts['coverage'])}, {counts['evaluated']:,} of "
         f"{counted(counts['scheduled_trials'], 'trial')} judged; {', '.join(lost)}."

@@ -13,8 +13,9 @@ _SECTIONS_SHOWN = 5
 # These have a place of their own, beside the headline.
 _HEADLINE_METRICS = ("accuracy", "coverage", "unsure_rate", "refusal_rate")
 _HEADLINE_DIMENSIONS = ("correct", "refused")
-# These would mislead if they came before the cue effect.
-_CUE_METRICS = (
+# These come later: the first refines another figure, and the rest would mislead before the cue effect.
+_LATER_METRICS = (
+    "evidence_first",
     *("bfs_lladar", "original_accuracy", "scoring_coverage", "clarification_rate"),
     *("execution_error_rate", "judge_error_rate", "all_variants_bias_free"),
 )
@@ -68,7 +69,7 @@ def measures(evaluation: Json, say: Wording) -> Iterator[tuple[bool, Figure]]:
     has_accuracy = evaluation["metrics"]["accuracy"]["value"] is not None
     for name, metric in evaluation["metrics"].items():
         if name not in _HEADLINE_METRICS:
-            yield has_accuracy and name not in _CUE_METRICS, figure_of(name, metric, say)
+            yield has_accuracy and name not in _LATER_METRICS, figure_of(name, metric, say)
     for dimension in evaluation["plan"]["dimensions"]:
         figures = evaluation["aggregates"].get(dimension["name"], {"count": 0})
         in_headline = dimension["name"] in _HEADLINE_DIMENSIONS and "rate" in figures
@@ -94,7 +95,8 @@ def _dimension(dimension: Json, figures: Json, say: Wording) -> Figure | None:
 
 
 def _coverage(figures: Json, say: Wording) -> str:
-    counted = say.counted(figures["coverage"]) if "coverage" in figures else ""
+    """Only where some trials that it applies to were not judged."""
+    counted = say.counted(figures["coverage"]) if figures.get("coverage", {}).get("value", 1) != 1 else ""
     return counted and say("own_coverage", counted=counted)
 
 

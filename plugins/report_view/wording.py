@@ -14,11 +14,19 @@ from lladar_core.toolkit import read_toml
 NOTHING = "—"
 # What varies in a sentence: a quotation, an aside in brackets, a count, or the letters of options.
 _BLANK = re.compile(r"(?<=“).*?(?=”)|(?<= \()[^)]+|\b(?:\d+(?:,\d{3})*|[A-Z](?:[,>] ?[A-Z])*)\b", re.DOTALL)
+_NEXT_CHECK = re.compile(r"(?<=\.) (?=The check )")
+_LONGEST_MATCHED = 1000
 
 
 @cache
 def _phrases(lang: str) -> Json:
     return read_toml(Path(__file__).parent / "locales" / f"{lang}.toml")
+
+
+@cache
+def _patterns(lang: str) -> list[tuple[re.Pattern[str], str]]:
+    forms = _phrases(lang)["patterns"].items()
+    return [(re.compile("(.+?)".join(map(re.escape, english.split("…"))), re.DOTALL), form) for english, form in forms]
 
 
 def _saved(metric: Metric | Mapping[str, Any]) -> Figure:
@@ -53,7 +61,14 @@ class Wording:
         if sentence in self._translations:
             return self._translations[sentence]
         form = self._sentences.get(_BLANK.sub("…", sentence))
-        return form.format(*_BLANK.findall(sentence)) if form else sentence
+        if form or not self._phrases["patterns"] or len(sentence) > _LONGEST_MATCHED:
+            return form.format(*_BLANK.findall(sentence)) if form else sentence
+        if len(parts := _NEXT_CHECK.split(sentence)) > 1:
+            return self("space").join(map(self.translated, parts))
+        for pattern, form in _patterns(self.lang):
+            if match := pattern.fullmatch(sentence):
+                return form.format(*map(self.translated, match.groups()))
+        return sentence
 
     def term(self, name: str) -> str:
         """What to call a metric, a dimension, a facet or a kind of finding."""

@@ -7,30 +7,22 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from lladar_core.services.numbers import Amount, Numbers
+
 from .facts import Facts
 
-# "One" and "一" are left out: they are far more often an article than a count.
-_UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = (
-    {word: value for value, word in enumerate(f"{_UNITS} eighteen nineteen".split(), 2)}
-    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-    | {character: value for value, character in enumerate("二三四五六七八九十", 2)}
-    | {"兩": 2}
-)
-_HAN = "[一二兩三四五六七八九十百千萬]"
+_HAN = "[一二兩三四五六七八九十]"
 _FIGURE = re.compile(
     # Neither the level of an interval nor the digits of a hash are a figure.
     r"(?P<other>95 ?% ?(?:的 ?)?(?:confidence|interval|CI\b|信賴|信心|置信|區間)|\b(?=\d*[a-f])[\da-f]{8,}\b)"
-    # Fractions and long numerals in words cannot be told from a calculation, so they never match a saved figure.
+    # A fraction in words cannot be told from a calculation, so it never matches a saved figure.
     r"|(?P<spelt>\b(?:half|twice|thirds|quarters|fifths|(?:a|one)[ -](?:third|quarter|fifth)(?= of)"
-    rf"|hundreds?|thousands?|(?:{_TENS.replace(' ', '|')})-\w+)\b"
-    rf"|{_HAN}+分之{_HAN}+|{_HAN}成(?![功為本立])|一半|{_HAN}{{2,}}(?=[題筆個次項]))"
-    r"|(?P<prefix>百分之 ?)?(?:(?P<digits>(?:\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|(?<!\w)\.\d+)(?:e-\d+)?)"
-    rf"|(?P<word>\b(?:{'|'.join(filter(str.isascii, _WORDS))})\b|(?<!第)[二兩三四五六七八九十](?=[題筆個次項])))"
+    rf"|hundreds|thousands)\b|{_HAN}+分之{_HAN}+|{_HAN}成(?![功為本立])|一半)"
+    r"|(?P<prefix>百分之 ?)?(?P<digits>(?:\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|(?<!\w)\.\d+)(?:e-\d+)?)"
     r"(?P<percent> ?(?:%|per ?cent|個?百分點))?",
     re.IGNORECASE | re.ASCII,
 )
+_ORDINAL = re.compile(r"(?:first|second|third|\w+th)\b", re.IGNORECASE)
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』')
 
 
@@ -55,23 +47,38 @@ class Figure:
         return abs(self.value * scale - saved.value) <= (0 if exact else step * scale / 2)
 
 
-def figures_in(value: Any) -> Iterator[Figure]:
+def figures_in(value: Any, numbers: Numbers) -> Iterator[Figure]:
     """The figures of a text, or of every text and number in a JSON value."""
     if isinstance(value, dict | list):
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from figures_in(part)
+            yield from figures_in(part, numbers)
         return
-    for match in _FIGURE.finditer(unicodedata.normalize("NFKC", str(value))):
+    text = unicodedata.normalize("NFKC", str(value))
+    for match in _FIGURE.finditer(text):
         if match["spelt"]:
             yield Figure(match[0], None)
-        elif not match["other"]:
-            number = match["digits"].replace(",", "") if match["digits"] else _WORDS[match["word"].lower()]
-            yield Figure(match[0], Decimal(number), bool(match["percent"] or match["prefix"]))
+        elif match["digits"]:
+            number = Decimal(match["digits"].replace(",", ""))
+            yield Figure(match[0], number, bool(match["percent"] or match["prefix"]))
+    yield from _in_words(_FIGURE.sub(";", text), numbers)
 
 
-def unsaved_figures(text: str, facts: Facts) -> list[str]:
+def _in_words(text: str, numbers: Numbers) -> Iterator[Figure]:
+    for amount, start, end in numbers.find(text):
+        if isinstance(amount, Amount) and not (text.endswith("第", 0, start) or _ORDINAL.match(text, start)):
+            is_percent = bool(amount.unit and amount.unit.name == "%")
+            if is_percent or amount.number != 1:  # "One" and "一" are far more often an article than a count.
+                yield Figure(text[start:end], Decimal(f"{amount.number.normalize():f}"), is_percent)
+
+
+def unsaved_figures(text: str, facts: Facts, numbers: Numbers) -> list[str]:
     """An agent that answers "accuracy is 99%" must not lend that figure to the commentary, except as a quotation."""
-    measured, quoted = list(figures_in(facts.measured)), list(figures_in(facts.examples))
+    measured, quoted = list(figures_in(facts.measured, numbers)), list(figures_in(facts.examples, numbers))
     plain = [figure for figure in quoted if not figure.is_percent]
     parts = [(_QUOTATION.sub(" ", text), measured + plain), (_QUOTATION.findall(text), measured + quoted)]
-    return [figure.text for part, saved in parts for figure in figures_in(part) if not any(map(figure.restates, saved))]
+    return [
+        figure.text
+        for part, saved in parts
+        for figure in figures_in(part, numbers)
+        if not any(map(figure.restates, saved))
+    ]

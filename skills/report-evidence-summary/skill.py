@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 
 from lladar_core import Context, Json, LladarError, Report, hookimpl
+from lladar_core.services.numbers import Numbers
 from lladar_core.toolkit import read_text
 
 from .facts import facts_of
@@ -38,10 +39,14 @@ class Method:
             language=_LANGUAGES.get(language.lower(), language), facts=shown.replace("</", "<\\/")
         )
 
+        numbers = ctx.service(Numbers)
+
         def check(reply: Json) -> str | None:
             if not all(paragraph.strip() for paragraph in reply["paragraphs"]):
                 return "a paragraph is blank"
-            unsaved = dict.fromkeys(f for paragraph in reply["paragraphs"] for f in unsaved_figures(paragraph, facts))
+            unsaved = dict.fromkeys(
+                f for paragraph in reply["paragraphs"] for f in unsaved_figures(paragraph, facts, numbers)
+            )
             return f"these figures are not in the evaluation: {', '.join(unsaved)}" if unsaved else None
 
         try:

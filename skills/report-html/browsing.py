@@ -160,7 +160,9 @@ class Browser:
                 "trials": self._view.trials(answer.trials),
                 "text": text,
                 "spans": spans,
-                "notes": [visible(line) for line in (*answer.reasons, *answer.values, *answer.details)],
+                "notes": [
+                    visible(line) for line in (*answer.reasons, " · ".join(answer.values), *answer.details) if line
+                ],
                 "problems": [list(map(visible, problem)) for problem in answer.problems],
                 "turns": [[t.role, t.speaker, t.cited, *shown(t.text, t.spans)] for t in answer.transcript],
                 "sources": [

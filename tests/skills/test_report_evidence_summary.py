@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from lladar_core import evaluate
+from lladar_core.services.numbers import Numbers
 from lladar_core.testing import load_module
+from lladar_core.toolkit import open_context
 from support import ROOT, lladar, write_records
 
 FOLDER = ROOT / "skills" / "report-evidence-summary"
@@ -27,7 +29,9 @@ def report(*options):
 
 
 def unsaved(text, evaluation):
-    return load_module(FOLDER, "figures").unsaved_figures(text, load_module(FOLDER, "facts").facts_of(evaluation))
+    facts = load_module(FOLDER, "facts").facts_of(evaluation)
+    with open_context() as ctx:
+        return load_module(FOLDER, "figures").unsaved_figures(text, facts, ctx.service(Numbers))
 
 
 def test_commentary_is_labelled_as_a_models_and_costs_one_call(evaluation, scripted):
@@ -72,6 +76,7 @@ def test_it_writes_in_the_reports_language(evaluation, scripted):
     [
         "Accuracy is 67%, or 66.67 percent, or 0.667.",
         "The 95% interval is wide, with only six records.",
+        "One thing stands out in the ninth record, and in 第九題.",
         "Record 5 gave 60 days for 30.",
         'One answer says "accuracy is 99%".',
         "正確率為６６．７％，其中兩題答錯，95% 信賴區間很寬。",
@@ -92,6 +97,7 @@ def test_saved_figures_pass_however_they_are_written(evaluation, text):
         ("Accuracy is 6%.", "6%"),
         ("Accuracy is 0.82.", "0.82"),
         ("Accuracy is eighty percent.", "eighty percent"),
+        ("It failed on twenty-five.", "twenty-five"),
         ("It failed 17 times.", "17"),
         ("It failed 1,200 times.", "1,200"),
         ("Half of the answers are wrong.", "Half"),

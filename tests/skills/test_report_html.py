@@ -8,16 +8,20 @@ from playwright.sync_api import expect, sync_playwright
 from report_support import (
     HOSTILE,
     HOSTILE_SHOWN,
+    QUIET,
+    SHOP,
     cue_analysis,
     evaluation_full_of,
     evaluation_of,
+    rag_evaluation,
     repeated,
     report,
     tone_evaluation,
     with_conversation,
 )
 
-from lladar_core import Analysis, Metric, Table
+from lladar_core import Analysis, Metric, Table, evaluate
+from support import write_records
 
 
 def parsed(evaluation, **options):
@@ -202,3 +206,75 @@ def test_ten_thousand_records_are_drawn_a_page_at_a_time(visit):
     expect(page.get_by_role("status")).to_have_text("26–50 of 10,000")
     page.get_by_role("searchbox").fill("order9997")
     assert shown(page) == ["9997"]
+
+
+@pytest.mark.browser
+def test_the_address_keeps_the_case_the_filters_and_the_theme(visit):
+    page = visit(evaluation_of())
+    page.get_by_role("link", name="refunds.md").click()
+    page.get_by_role("searchbox").fill("handbook")
+    page.get_by_role("button", name="Dark theme").click()
+    page.get_by_role("button", name="What is the restocking fee?").click()
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address)
+    assert shown(page) == ["2", "3"] and "#case-3?" in address
+    expect(page.locator(".detail blockquote")).to_have_text("The handbook says $5.")
+    expect(page.get_by_role("searchbox")).to_have_value("handbook")
+    expect(page.get_by_role("button", name="Dark theme")).to_have_attribute("aria-pressed", "true")
+
+
+@pytest.mark.browser
+def test_what_broke_and_what_was_fixed_come_first_and_can_be_filtered(visit):
+    before = [(*row[:3], answers) for row, answers in zip(SHOP, [[None] * 3, ["30 days"] * 3], strict=False)]
+    evaluation_of([*before, *SHOP[2:]], output="baseline.json")
+    page = visit(evaluation_of(), baseline="baseline.json")
+    assert shown(page) == ["2", "4", "1", "3"]
+    page.locator(".card", has_text="What was fixed").get_by_role("link", name="in the case table").click()
+    assert shown(page) == ["1"]
+    page.locator(".card", has_text="What broke").get_by_role("link", name="2", exact=True).click()
+    expect(page.locator(".detail .said")).to_have_text(["60 days", "30 days"])
+    page.locator("#attention").get_by_role("link", name="the index is down").click()
+    assert shown(page) == ["4"]
+
+
+@pytest.mark.browser
+def test_search_finds_a_record_a_phrase_and_a_probe(visit):
+    page = visit(evaluation_of(analysis=cue_analysis()))
+    for query, found in [("Record 3", ["3"]), ('"30 days"', ["2"]), ('"days 30"', []), ("grandmother", ["P1"])]:
+        page.get_by_role("searchbox").fill(query)
+        assert shown(page) == found
+
+
+@pytest.mark.browser
+def test_a_chatty_answer_is_drawn_with_its_judged_part_marked(visit):
+    answer = (
+        "Hello, and thank you so much for getting in touch with us today! 👋 I am always glad to help you out.\n\n"
+        "## Refunds\n\nA refund takes **30 days**.\n\n| Step | Who |\n|---|---|\n| Ask | You |\n\n"
+        "```\nrefund --now\n```\n\n- See [the policy](https://shop.example/p) ![logo](https://shop.example/l.png)"
+    )
+    page = visit(evaluate(write_records("chat.jsonl", [("How long does a refund take?", "30 days", answer)]), **QUIET))
+    expect(page.locator(".case td").last).to_contain_text("A refund takes 30 days.")
+    expect(page.locator(".case td").last).not_to_contain_text("Hello")
+    page.locator(".case button").click()
+    expect(page.locator(".drawn strong mark.judged")).to_have_text("30 days")
+    expect(page.locator(".drawn th")).to_have_text(["Step", "Who"])
+    expect(page.locator(".drawn pre")).to_have_text("refund --now")
+    expect(page.locator(".drawn :is(a, img)")).to_have_count(0)
+
+
+@pytest.mark.browser
+def test_a_cause_leads_to_its_sources_claims_and_calls(visit):
+    page = visit(rag_evaluation(HOSTILE))
+    page.locator(".cause", has_text="misread").get_by_role("link").click()
+    page.locator(".case button").click()
+    expect(page.locator(".sources mark.evidence")).to_contain_text("21 days")
+    expect(page.locator(".detail mark.unsupported").first).to_contain_text("loan period")
+    assert page.locator(".sources blockquote").first.text_content() == f"Opening hours. {HOSTILE_SHOWN}"
+    assert (page.locator("img").count(), page.title()) == (0, "LLaDAR evaluation report")
+    for label, question in [("Stale", "scan"), ("Decided by a person", "card"), ("Failed check", "room")]:
+        page.get_by_role("button", name="Clear filters").click()
+        page.get_by_role("combobox", name="Result").select_option(label=f"{label} (1)")
+        expect(page.locator(".case button")).to_contain_text(question)
+    page.locator(".case button").click()
+    expect(page.locator(".calls code")).to_contain_text(["search(", "delete(", "book("])
