@@ -2,12 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from lladar_core import Json, Skipped
+from lladar_core import Evidence, Json, Skipped
 
 from .language import UNDECIDED, language_of, mixes_scripts, written_like
-from .text import bare, is_number, sentences, terms, tokens
+from .text import Reader, bare, is_number
 
 _CHATTER = re.compile(
     r"^\W*(?:(?:sure|certainly|of course|okay|ok|sorry)\s*[,.!:]|here(?:'s|’s| is| are| you go)\b|as an ai\b"
@@ -28,10 +28,16 @@ _POINTER = re.compile(
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(r"\b(?:it|they|them|this|that|these|those|he|she)\b|[它他她]", re.IGNORECASE)
-# The lone "t" is what the tokenizer leaves of "n't".
-_NEGATIONS = frozenset(tokens("no not t never none cannot without neither nor nicht kein keine pas 不未無无沒没非勿免"))
-_YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "是的", "不是", "對", "对", "可以", "不可以", "ja", "nein"}
-_VAGUE_TERMS = terms("many much long often 多少 什麼 什么 幾 几")
+# As stems. The lone "t" is what the tokenizer leaves of "n't".
+_NEGATIONS = frozenset(
+    [*"不未無无沒没非勿免", *re.findall(r"\w+", "no not t never non cannot without neither nor nicht kein pas")]
+)
+_VERDICT = re.compile(
+    r"(?:(?P<yes>yes|true|ja|oui|sí|是的?|[對对]|可以|[會会]|需要)|no|false|nein|non|否|不(?:是|可以|能|行|[會会]|需要|用))"
+    r"(?:$|[.,!，。！] ?)",
+    re.IGNORECASE,
+)
+_VAGUE_TERMS = frozenset(["man", "much", "long", "often", *"多少什麼么幾几"])
 _TERMS_PER_LIBERTY = 6
 
 
@@ -46,18 +52,18 @@ class Rejected(Exception):
         return Skipped(self.code, str(self), data=about)
 
 
-def check_question(question: str, quote: str, source_text: str) -> None:
+def check_question(reader: Reader, question: str, quote: str, source_text: str) -> None:
     if _CHATTER.search(question) or not _REQUEST.search(question):
         raise Rejected("not_a_question", "it is not a question, or has chatter round it")
-    if sum(question[end - 1] in "?？" for _, end in sentences(question)) > 1:
+    if sum(sentence[-1] in "?？" for sentence in reader.sentences.split(question)) > 1:
         raise Rejected("not_a_question", "it is several questions in one")
     check_language(question, quote, source_text)
     if pointer := _POINTER.search(question):
         raise Rejected("not_standalone", f"{pointer[0]!r} points at text that the agent will not see")
-    subject = terms(_PRONOUN.sub(" ", question)) - _VAGUE_TERMS
+    subject = reader.terms(_PRONOUN.sub(" ", question)) - _VAGUE_TERMS
     if len(subject) < (2 if _PRONOUN.search(question) else 1):
         raise Rejected("not_standalone", "the question does not name its subject")
-    if subject.isdisjoint(tokens(source_text)):
+    if subject.isdisjoint(reader.tokens(source_text)):
         raise Rejected("off_topic", "the question has no word in common with the source")
 
 
@@ -72,60 +78,83 @@ def check_script(text: str, source_text: str) -> None:
         raise Rejected("wrong_language", "an answer is not in the source's script")
 
 
-def check_answer(question: str, answer: str, quote: str) -> None:
-    if bare(answer) in _YES_OR_NO:
-        raise Rejected("yes_or_no", "a bare yes or no can be guessed, and cannot be found in the quote")
-    check_support(answer, quote, question)
-    if terms(answer) <= terms(question):
+def verdict_of(answer: str) -> str:
+    """`yes` or `no`, if the answer opens with one."""
+    opening = _VERDICT.match(answer)
+    return "" if not opening else "yes" if opening["yes"] else "no"
+
+
+def check_answer(reader: Reader, question: str, answer: str, quote: str) -> None:
+    if verdict := verdict_of(answer):
+        _check_verdict(reader, question, verdict, quote)
+        if detail := _VERDICT.sub("", answer, count=1):
+            check_support(reader, detail, quote, question)
+        return
+    check_support(reader, answer, quote, question)
+    if reader.terms(answer) <= reader.terms(question):
         raise Rejected("answer_in_question", "the question gives its answer away")
 
 
-def check_support(answer: str, quote: str, question: str = "") -> None:
-    if gap := unsupported(answer, quote, question):
+def _check_verdict(reader: Reader, question: str, verdict: str, quote: str) -> None:
+    """A yes or a no is in no quote, so this catches only the plainest mistakes, and the review does the rest."""
+    asked, quoted = reader.terms(question), reader.tokens(quote, small_words=False)
+    if len(asked.intersection(quoted)) < min(2, len(asked)):
+        raise Rejected("unsupported_answer", "the quote is not about what the question asks")
+    denied = {word for before, word in itertools.pairwise(quoted) if before in _NEGATIONS}
+    affirmed = {word for before, word in itertools.pairwise(["", *quoted]) if before not in _NEGATIONS}
+    is_stated = asked <= affirmed and (_NEGATIONS | reader.terms("only")).isdisjoint(quoted)
+    if is_stated if verdict == "no" else asked.isdisjoint(_NEGATIONS) and asked & (denied - affirmed):
+        raise Rejected("unsupported_answer", "the quote says the opposite")
+
+
+def check_support(reader: Reader, answer: str, quote: str, question: str = "") -> None:
+    if gap := unsupported(reader, answer, quote, question):
         raise Rejected("unsupported_answer", f"the quote does not support the answer: {gap}")
 
 
-def unsupported(claim: str, quote: str, question: str = "") -> str | None:
+def unsupported(reader: Reader, claim: str, quote: str, question: str = "") -> str | None:
     """What a claim says that the quote does not. It may repeat the question's words, which add nothing."""
-    if not terms(claim):
+    if not reader.terms(claim):
         return "it says nothing"
-    quoted = tokens(quote)
-    new = terms(claim) - terms(question) - _NEGATIONS
-    missing = sorted(new - set(quoted))
-    if any(map(is_number, missing)) or len(missing) > len(new) // _TERMS_PER_LIBERTY:
-        return f"it lacks {', '.join(missing[:5])}"
-    denies, asked_to = (not _NEGATIONS.isdisjoint(tokens(text)) for text in (claim, question))
+    claimed, quoted = reader.tokens(claim), reader.tokens(quote)
+    new = reader.terms(claim, figures=False) - reader.terms(question) - _NEGATIONS
+    missing, figures = sorted(new - set(quoted)), reader.new_figures(claim, f"{quote}\n{question}")
+    if figures or len(missing) > len(new) // _TERMS_PER_LIBERTY:
+        return f"it lacks {', '.join([*figures, *missing][:5])}"
+    denies, asked_to = (not _NEGATIONS.isdisjoint(tokens) for tokens in (claimed, reader.tokens(question)))
     if denies and not asked_to and _NEGATIONS.isdisjoint(quoted):
         return "it denies nothing"
-    first = next((token for token in tokens(claim) if token in new), None)
+    first = next((token for token in claimed if token in new or is_number(token)), None)
     before = {earlier for earlier, token in itertools.pairwise(["", *quoted]) if token == first}
     if before and before <= _NEGATIONS and not (denies or asked_to):
         return "it says the opposite"
-    measures = _measures(quoted)
-    for number, unit in sorted(_measures(tokens(claim)) - measures):
+    measures = _measures(reader, quote)
+    for number, unit in sorted(_measures(reader, claim) - measures):
         if any(n == number for n, _ in measures) and any(u == unit for _, u in measures):
             return f"its {number} counts something other than {unit}"
     return None
 
 
-def _measures(words: Iterable[str]) -> set[tuple[str, str]]:
+def _measures(reader: Reader, text: str) -> set[tuple[str, str]]:
     """Each number that is followed by what it counts."""
-    pairs = itertools.pairwise(words)
-    return {(number, unit) for number, unit in pairs if is_number(number) and not is_number(unit) and terms(unit)}
+    pairs, terms = itertools.pairwise(reader.tokens(text)), reader.terms(text)
+    return {(number, unit) for number, unit in pairs if is_number(number) and not is_number(unit) and unit in terms}
 
 
 class Duplicates:
-    """The questions kept so far. One repeats another if it has its wording, or its answer and no other subject."""
+    """The questions kept so far. One repeats another if it has its wording, or its answer and its subject or quote."""
 
-    def __init__(self) -> None:
-        self._wordings: dict[str, str] = {}
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._known: dict[object, str] = {}
         self._by_answer: dict[frozenset[str], list[tuple[frozenset[str], str]]] = {}
 
-    def admit(self, question: str, answer: str) -> None:
-        subject = terms(question) - _VAGUE_TERMS
-        peers = self._by_answer.setdefault(terms(answer), [])
+    def admit(self, question: str, answer: str, evidence: Sequence[Evidence]) -> None:
+        subject, answered = self._reader.terms(question) - _VAGUE_TERMS, self._reader.terms(answer)
+        keys = [bare(question), *([(answered, *evidence)] if evidence else [])]
+        peers = self._by_answer.setdefault(answered, [])
         alike = (earlier for other, earlier in peers if subject <= other or other <= subject)
-        if earlier := self._wordings.get(bare(question)) or next(alike, None):
+        if earlier := next(itertools.chain(filter(None, map(self._known.get, keys)), alike), None):
             raise Rejected("duplicate", f"it repeats {earlier!r}")
-        self._wordings[bare(question)] = question
+        self._known |= dict.fromkeys(keys, question)
         peers.append((subject, question))

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from .checks import Rejected, check_answer, check_support
 from .graph import Claim
-from .text import is_number, terms, tokens
+from .text import Reader, is_number
 
 TYPED = ("single-choice", "multiple-choice", "ranking")
 _MOST_OPTIONS = 8
@@ -25,24 +25,27 @@ def option_text(text: str) -> str:
     return _LETTER.sub("", " ".join(text.split()))
 
 
-def check_options(kind: str, question: str, answers: Sequence[str], distractors: Sequence[str], quote: str) -> None:
+def check_options(
+    reader: Reader, kind: str, question: str, answers: Sequence[str], distractors: Sequence[str], quote: str
+) -> None:
     right, wrong, shape = _SHAPES[kind]
     options = [*answers, *distractors]
     if len(answers) not in right or len(distractors) not in wrong:
         raise Rejected("invalid_options", f"a {kind} question needs {shape}")
-    if len({tuple(tokens(option)) for option in options} - {()}) < len(options):
+    if len({tuple(reader.tokens(option)) for option in options} - {()}) < len(options):
         raise Rejected("invalid_options", "an option is empty, or says the same as another")
     if any(_ABOUT_OPTIONS.search(option) for option in options):
         raise Rejected("invalid_options", "an option refers to the other options")
     for answer in answers:
         if kind == "ranking":
-            check_support(answer, quote)
+            check_support(reader, answer, quote)
         else:
-            check_answer(question, answer, quote)
+            check_answer(reader, question, answer, quote)
 
 
-def check_order(items: Sequence[str], claims: Sequence[Claim]) -> None:
+def check_order(reader: Reader, items: Sequence[str], claims: Sequence[Claim]) -> None:
     """Where the graph gives every item one figure in one unit, those figures must rise or fall all the way."""
+    terms = reader.terms
     figures: dict[tuple[str, frozenset[str]], dict[frozenset[str], float]] = {}
     for claim in claims:
         numbers = set(filter(is_number, terms(claim.value)))

@@ -34,8 +34,7 @@ def names_of(ids: Sequence[str], corpus_sha256: str) -> list[str]:
         if given != control_id(names[-1], corpus_sha256):
             raise LladarError(
                 f"--controlled-variant-topics: {given!r} was not recorded for these documents (corpus fingerprint "
-                f"{corpus_sha256[:12]}). Take an id from control_dimensions in a graph.json made from them, "
-                "or use --controlled-variant-probes in a terminal."
+                f"{corpus_sha256[:12]}). Use --controlled-variant-probes to list their ids."
             )
     return list(dict.fromkeys(names))
 

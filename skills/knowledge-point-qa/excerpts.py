@@ -11,7 +11,7 @@ from lladar_core.toolkit import digest
 
 from .checks import Rejected
 from .language import language_of
-from .text import locate
+from .text import Reader
 
 _SAMPLES = 8
 
@@ -20,6 +20,7 @@ _SAMPLES = 8
 class Excerpt:
     source: Source
     chunk: Passage
+    reader: Reader
 
     @property
     def text(self) -> str:
@@ -49,12 +50,25 @@ class Excerpt:
     def with_setting(self) -> str:
         return f"{self.setting}\n\n{self.text}"
 
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.reader.terms(self.with_setting)
+
     def evidence_for(self, quote: str) -> Evidence:
-        span = locate(quote, self.text)
+        span = self.reader.locate(quote, self.text)
         if span is None:
             raise Rejected("quote_not_in_source", "the quote is not in the source")
         start, end = self.chunk.start + span[0], self.chunk.start + span[1]
-        return Evidence(self.source.file, self._passage_at(start).heading, start, end, self.source.text[start:end])
+        passage = self._passage_at(start)
+        header = passage.rows[0] if passage.rows else ()
+        return Evidence(self.source.file, passage.heading, start, end, self.source.text[start:end], header)
+
+    def context_of(self, evidence: Evidence) -> str:
+        """What a reader takes in with a quote: its headings, the line that introduces its list, its column names."""
+        lead = self._passage_at(evidence.start).lead
+        return " > ".join(
+            filter(None, dict.fromkeys([self.source.title, *evidence.heading, lead, " | ".join(evidence.header)]))
+        )
 
     def cluster_of(self, evidence: Evidence) -> str:
         """Questions on one paragraph or table tend to be right or wrong together."""
@@ -67,11 +81,11 @@ class Excerpt:
 def excerpts_of(sources: Sources, size: int, ctx: Context) -> list[Excerpt]:
     """In a seeded order that takes from each file in turn, so that any first few are spread over the corpus."""
     documents = {source.file: source for source in sources.documents}
+    reader, salt = Reader.of(ctx), ctx.rng("excerpts").random()
     by_file: dict[str, list[Excerpt]] = {}
-    chunks = list(sources.chunks(size, 0))
-    ctx.rng("excerpts").shuffle(chunks)
-    for chunk in chunks:
-        by_file.setdefault(chunk.file, []).append(Excerpt(documents[chunk.file], chunk))
+    # By hashes, since a shuffle would change the order of every file when one is added.
+    for chunk in sorted(sources.chunks(size, 0), key=lambda c: (digest([salt, c.file]), digest([salt, c.text]))):
+        by_file.setdefault(chunk.file, []).append(Excerpt(documents[chunk.file], chunk, reader))
     return [excerpt for turn in itertools.zip_longest(*by_file.values()) for excerpt in turn if excerpt]
 
 

@@ -9,7 +9,7 @@ from lladar_core.toolkit import digest
 from .asking import TEXT, Asker, many, record
 from .checks import Rejected
 from .excerpts import Excerpt
-from .text import bare, is_number, terms, tokens
+from .text import bare
 
 MOST_FACTS = 20
 _SCHEMA = record(facts=many(record(quote=TEXT, statement=TEXT)))
@@ -19,6 +19,12 @@ _SCHEMA = record(facts=many(record(quote=TEXT, statement=TEXT)))
 class Fact:
     statement: str
     evidence: Evidence
+    context: str
+
+    @property
+    def grounds(self) -> str:
+        """What an answer may draw on."""
+        return f"{self.context}\n{self.evidence.quote}"
 
     @property
     def id(self) -> str:
@@ -28,7 +34,7 @@ class Fact:
 def numbered(facts: Sequence[Fact]) -> list[Json]:
     """As later prompts show them. A model copies a small number more surely than an id."""
     return [
-        {"fact": n, "under": " > ".join(f.evidence.heading), "statement": f.statement, "quote": f.evidence.quote}
+        {"fact": n, "under": f.context, "statement": f.statement, "quote": f.evidence.quote}
         for n, f in enumerate(facts, 1)
     ]
 
@@ -43,18 +49,18 @@ def extract_facts(excerpt: Excerpt, asker: Asker) -> tuple[list[Fact], list[Skip
 def verified_facts(proposals: Sequence[Json], excerpt: Excerpt) -> tuple[list[Fact], list[Skipped]]:
     facts: dict[str, Fact] = {}
     skipped = []
-    known = set(tokens(excerpt.with_setting))
     for proposal in proposals:
         try:
-            fact = Fact(proposal["statement"].strip(), excerpt.evidence_for(proposal["quote"]))
-            _check_statement(fact.statement, known)
+            evidence = excerpt.evidence_for(proposal["quote"])
+            fact = Fact(proposal["statement"].strip(), evidence, excerpt.context_of(evidence))
+            _check_statement(fact.statement, excerpt)
             facts.setdefault(bare(fact.statement), fact)
         except Rejected as rejection:
             skipped.append(rejection.skipped(excerpt.place | proposal))
     return list(facts.values()), skipped
 
 
-def _check_statement(statement: str, known: set[str]) -> None:
-    invented = terms(statement) - known - {"1"}  # "one" and "一" are also articles
-    if any(map(is_number, invented)) or 2 * len(invented) >= len(terms(statement)):
+def _check_statement(statement: str, excerpt: Excerpt) -> None:
+    reader, terms = excerpt.reader, excerpt.reader.terms(statement)
+    if reader.new_figures(statement, excerpt.with_setting) or 2 * len(terms - excerpt.terms) >= len(terms):
         raise Rejected("unsupported_fact", "the statement says what the passage does not")

@@ -1,5 +1,6 @@
 """Takes excerpts through the four stages."""
 
+import itertools
 import math
 import random
 from collections import deque
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
-from lladar_core import Group, ItemError, Json, Skipped
+from lladar_core import Group, ItemError, Json, Skipped, Source
 
 from .asking import Asker
 from .checks import Rejected
@@ -18,6 +19,7 @@ from .graph import Study, build_study
 from .ledger import Ledger
 from .questions import Draft
 from .review import Library, Opinion, review
+from .text import Reader
 from .writing import Brief, write_questions
 
 _QUESTIONS_PER_VISIT = 3
@@ -44,6 +46,7 @@ class _Visit:
     number: int
     study: Study | None = None
     unasked: Sequence[Fact] = ()
+    asked: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -53,15 +56,17 @@ class _Harvest:
     results: list[Draft | Skipped] = field(default_factory=list)
 
 
-def generated(excerpts: Sequence[Excerpt], plan: Plan, asker: Asker) -> Iterator[Group | Skipped]:
+def generated(
+    documents: Sequence[Source], excerpts: Sequence[Excerpt], plan: Plan, asker: Asker
+) -> Iterator[Group | Skipped]:
     # The host sets `ctx.wanted` only when it starts to draw results.
-    yield from _Generation(excerpts, plan, asker).results()
+    yield from _Generation(documents, excerpts, plan, asker).results()
 
 
 class _Generation:
-    def __init__(self, excerpts: Sequence[Excerpt], plan: Plan, asker: Asker) -> None:
+    def __init__(self, documents: Sequence[Source], excerpts: Sequence[Excerpt], plan: Plan, asker: Asker) -> None:
         self._excerpts, self._plan, self._asker, self._ctx = excerpts, plan, asker, asker.ctx
-        self._library = Library(excerpts if plan.unanswerable else ())
+        self._library = Library(documents if plan.unanswerable else (), Reader.of(self._ctx))
         self._ledger = Ledger(len(excerpts), plan.corpus_sha256, self._ctx)
         self._quota = 2 * MOST_FACTS  # every fact, and room for probes
         if wanted := self._ctx.wanted:
@@ -75,8 +80,9 @@ class _Generation:
         with suppress(GeneratorExit):  # --count is reached
             while wave := self._ledger.next_wave(waiting, self._quota):
                 for visit, harvest in zip(wave, self._ctx.map(self._visit, wave), strict=True):
-                    if harvest.unasked:
-                        waiting.append(_Visit(visit.excerpt, visit.number + 1, harvest.study, harvest.unasked))
+                    asked = visit.asked | {r.fact_id for r in harvest.results if isinstance(r, Draft) and r.fact_id}
+                    if unasked := [fact for fact in harvest.unasked if fact.id not in asked]:
+                        waiting.append(_Visit(visit.excerpt, visit.number + 1, harvest.study, unasked, asked))
                     yield from self._ledger.enter(harvest.study, harvest.results)
         self._ledger.close([self._dimension(control) for control in self._plan.proposed_controls])
 
@@ -99,7 +105,7 @@ class _Generation:
                 if not facts:
                     return harvest
                 harvest.study = build_study(excerpt, facts, self._asker)
-                harvest.unasked = _drawn(facts, self._ctx.rng(f"facts:{excerpt.place}"))
+                harvest.unasked = _drawn(facts, excerpt, self._ctx.rng(f"facts:{excerpt.text}"))
             brief = self._brief(visit, harvest)
             harvest.unasked = harvest.unasked[len(brief.direct) + len(brief.unanswerable) :]
             written = write_questions(harvest.study, brief, self._asker)
@@ -119,7 +125,7 @@ class _Generation:
         # The unanswerable share is dealt out evenly over the visits, so that a small --count gets its part too.
         share, first = self._plan.unanswerable, visit.number * min(self._quota, _QUESTIONS_PER_VISIT)
         unanswerable = int(share * (first + len(facts)) + 0.5) - int(share * first + 0.5)
-        return Brief(self._plan.question_type, facts[unanswerable:], facts[:unanswerable], concepts)
+        return Brief(self._plan.question_type, facts[unanswerable:], facts[:unanswerable], concepts, visit.asked)
 
     def _reviewed(self, drafts: Sequence[Draft], excerpt: Excerpt) -> list[Draft | Skipped]:
         controls = self._controls_for(excerpt) if drafts else ()
@@ -158,6 +164,9 @@ class _Generation:
             return ()
 
 
-def _drawn(facts: Sequence[Fact], rng: random.Random) -> list[Fact]:
-    """In a random order that favours the first, which the model found the most useful."""
-    return [fact for _, fact in sorted(enumerate(facts, 1), key=lambda ranked: ranked[0] * rng.random())]
+def _drawn(facts: Sequence[Fact], excerpt: Excerpt, rng: random.Random) -> list[Fact]:
+    """The paragraphs take turns, in a random order that favours the first facts, which the model found most useful."""
+    by_paragraph: dict[str, list[Fact]] = {}
+    for _, fact in sorted(enumerate(facts, 1), key=lambda ranked: ranked[0] * rng.random()):
+        by_paragraph.setdefault(excerpt.cluster_of(fact.evidence), []).append(fact)
+    return [fact for turn in itertools.zip_longest(*by_paragraph.values()) for fact in turn if fact]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from lladar_core import Evidence, ItemError, Json
 from lladar_core.toolkit import digest
@@ -11,9 +11,10 @@ from .asking import NUMBER, TEXT, Asker, many, record
 from .checks import unsupported
 from .excerpts import Excerpt
 from .facts import Fact, numbered
-from .text import bare, terms, tokens
+from .text import bare
 
 GRAPH_VERSION = 1
+_QUOTED = ("file", "heading", "start", "end", "quote")
 _SCHEMA = record(
     claims=many(record(fact=NUMBER, entity=TEXT, attribute=TEXT, value=TEXT)),
     concepts=many(record(label=TEXT, attribute=TEXT, members=many(TEXT))),
@@ -42,10 +43,8 @@ class Concept:
 
     label: str
     members: tuple[Claim, ...]
-
-    @property
-    def is_ambiguous(self) -> bool:
-        return len({terms(member.value) for member in self.members}) > 1
+    is_ambiguous: bool
+    """Whether their values differ."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,14 @@ def build_study(excerpt: Excerpt, facts: Sequence[Fact], asker: Asker) -> Study:
 def verified_study(
     excerpt: Excerpt, facts: Sequence[Fact], proposed_claims: Sequence[Json], proposed_concepts: Sequence[Json]
 ) -> Study:
-    by_number = dict(enumerate(facts, 1))
+    by_number, reader = dict(enumerate(facts, 1)), excerpt.reader
     claims, concepts, rejected = [], [], []
     for proposal in proposed_claims:
         entity, attribute, value = (" ".join(proposal[name].split()) for name in ("entity", "attribute", "value"))
         fact = by_number.get(proposal["fact"])
         if not fact or not bare(attribute):
             rejected.append(f"{entity}: it cites no fact, or names no attribute")
-        elif gap := unsupported(entity, excerpt.with_setting) or unsupported(value, fact.evidence.quote):
+        elif gap := unsupported(reader, entity, excerpt.with_setting) or unsupported(reader, value, fact.grounds):
             rejected.append(f"{entity}, {attribute}, {value}: the source does not bear it out: {gap}")
         else:
             claims.append(Claim(fact, entity, attribute, value))
@@ -90,7 +89,8 @@ def verified_study(
         )
         members = tuple(by_name[name] for name in names if name in by_name)
         if len(members) > 1 and bare(proposal["label"]):
-            concepts.append(Concept(proposal["label"].strip(), members))
+            differ = len({reader.terms(member.value) for member in members}) > 1
+            concepts.append(Concept(proposal["label"].strip(), members, differ))
         else:
             rejected.append(f"{proposal['label']}: fewer than two verified members have its attribute")
     return Study(excerpt, facts, claims, concepts, rejected)
@@ -112,7 +112,7 @@ def graph_document(studies: Sequence[Study], passages: int, corpus_sha256: str, 
         "nodes": list(nodes.values()),
         "edges": list({digest(edge): edge for study in studies for edge in _edges(study)}.values()),
         "facts": [{"id": f.id, "statement": f.statement, "evidence_id": _evidence_id(f.evidence)} for f in facts],
-        "evidence": [{"id": _evidence_id(entry), **asdict(entry)} for entry in evidence],
+        "evidence": [{"id": _evidence_id(e), **{name: getattr(e, name) for name in _QUOTED}} for e in evidence],
         "unread_passages": passages - len(studies),
         "passages": [
             study.excerpt.place | {"facts": len(study.facts), "rejected": list(study.rejected), "error": study.error}
@@ -129,6 +129,7 @@ def _nodes(study: Study) -> Iterator[Json]:
     labels = [("entity", claim.entity) for claim in study.claims]
     labels += [("attribute", claim.attribute) for claim in study.claims]
     labels += [("concept", concept.label) for concept in study.concepts]
+    tokens = study.excerpt.reader.tokens
     text = f" {' '.join(tokens(study.excerpt.with_setting))} "
     for kind, label in labels:
         stated = kind == "entity" or f" {' '.join(tokens(label))} " in text

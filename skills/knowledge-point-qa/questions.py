@@ -13,7 +13,7 @@ from .checks import Rejected, check_answer, check_question, check_script
 from .choices import check_options, check_order, lettered, option_text
 from .facts import Fact
 from .graph import Concept, Study, node_id
-from .text import bare, terms
+from .text import bare
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Draft:
     @property
     def kind(self) -> str:
         return self.case.facets["kind"]
+
+    @property
+    def fact_id(self) -> str:
+        """The fact that it asks for, if it asks for one."""
+        return str(self.case.data["fact_ids"][0]) if self.kind == "direct_fact" else ""
 
 
 @cache
@@ -53,18 +58,18 @@ class Drafter:
     def _direct(self, proposal: Json) -> Draft:
         facts = _cited(proposal["facts"], self.study.facts)
         stem, kind = proposal["question"], proposal.get("type", "free")
-        quote = "\n".join(fact.evidence.quote for fact in facts)
-        check_question(stem, quote, self.study.excerpt.with_setting)
+        reader, quote = self.study.excerpt.reader, "\n".join(fact.grounds for fact in facts)
+        check_question(reader, stem, facts[0].evidence.quote, self.study.excerpt.with_setting)
         answers = [option_text(answer) for answer in proposal.get("answers", [])]
         answer = proposal.get("answer", "; ".join(answers)).strip()
         distractors = [option_text(distractor) for distractor in proposal.get("distractors", [])]
         check_script(" ".join([answer, *distractors]), self.study.excerpt.with_setting)
         if kind == "free":
-            check_answer(stem, answer, quote)
+            check_answer(reader, stem, answer, quote)
             return Draft(self._case(stem, answer, facts, "direct_fact"), stem, answer)
-        check_options(kind, stem, answers, distractors, quote)
+        check_options(reader, kind, stem, answers, distractors, quote)
         if kind == "ranking":
-            check_order(answers, self.study.claims)
+            check_order(reader, answers, self.study.claims)
         options, expected = lettered(kind, answers, distractors, self.ctx.rng(f"options:{stem}"))
         how = self._phrase(kind)
         question = "\n".join([stem, options] if bare(how) in bare(stem) else [stem, how, options])
@@ -73,7 +78,7 @@ class Drafter:
     def _unanswerable(self, proposal: Json) -> Draft:
         (near,) = _cited([proposal["fact"]], self.study.facts)
         stem, excerpt = proposal["question"], self.study.excerpt
-        check_question(stem, near.evidence.quote, excerpt.with_setting)
+        check_question(excerpt.reader, stem, near.evidence.quote, excerpt.with_setting)
         expected = f"[unanswerable] {self._phrase('unanswerable')}".strip()
         facets = {"document": excerpt.source.file, "kind": "unanswerable", "question_type": "free"}
         return Draft(Case(stem, expected, cluster=excerpt.cluster_of(near.evidence), facets=facets), stem, expected)
@@ -82,8 +87,9 @@ class Drafter:
         concept = self.concepts.get(proposal["concept"])
         if concept is None:
             raise Rejected("unknown_concept", "it cites no verified concept whose members have different values")
-        stem, members = proposal["question"], concept.members
-        check_question(stem, members[0].fact.evidence.quote, f"{concept.label}\n{self.study.excerpt.with_setting}")
+        stem, members, excerpt = proposal["question"], concept.members, self.study.excerpt
+        check_question(excerpt.reader, stem, members[0].fact.evidence.quote, f"{concept.label}\n{excerpt.with_setting}")
+        terms = excerpt.reader.terms
         shared = terms(concept.label).union(frozenset.intersection(*(terms(member.entity) for member in members)))
         for member in members:
             if any(own and own <= terms(stem) for own in (terms(member.entity) - shared, terms(member.value))):

@@ -4,17 +4,19 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from lladar_core import Source
 
 from .asking import FLAG, NUMBER, TEXT, Asker, many, one_of, record
 from .checks import Rejected
 from .controls import Control
 from .excerpts import Excerpt
 from .questions import Draft
-from .text import tokens
+from .text import Reader
 
-_NEAREST = 5
+_NEAREST, _PIECE = 5, 2000
 
 
 @dataclass(frozen=True)
@@ -47,33 +49,38 @@ def review(drafts: Sequence[Draft], excerpt: Excerpt, controls: Sequence[Control
 class Library:
     """The whole corpus, searched by BM25, for any passage that answers a supposedly unanswerable question."""
 
-    def __init__(self, excerpts: Sequence[Excerpt]) -> None:
-        self._excerpts = excerpts
+    def __init__(self, documents: Sequence[Source], reader: Reader) -> None:
+        self._reader = reader
+        self._passages = [piece for source in documents for piece in _pieces(source)]
         self._postings: dict[str, dict[int, float]] = {}
-        counts = [Counter(_keys(excerpt.with_setting)) for excerpt in excerpts]
+        counts = [Counter(self._keys("\n".join(piece.values()))) for piece in self._passages]
         usual = sum(count.total() for count in counts) / max(len(counts), 1) or 1
         for index, count in enumerate(counts):
             damping = 1.2 * (0.25 + 0.75 * count.total() / usual)
             for key, times in count.items():
                 self._postings.setdefault(key, {})[index] = times / (times + damping)
 
-    def nearest(self, question: str) -> list[Excerpt]:
-        scores = dict.fromkeys(range(len(self._excerpts)), 0.0)
-        for key in dict.fromkeys(_keys(question)):
+    def check_unanswered(self, question: str, asker: Asker) -> None:
+        scores = dict.fromkeys(range(len(self._passages)), 0.0)
+        for key in dict.fromkeys(self._keys(question)):
             postings = self._postings.get(key, {})
             rarity = math.log(1 + (len(scores) - len(postings) + 0.5) / (len(postings) + 0.5))
             for index, weight in postings.items():
                 scores[index] += rarity * weight
-        return [self._excerpts[index] for index in heapq.nlargest(_NEAREST, scores, key=scores.__getitem__)]
-
-    def check_unanswered(self, question: str, asker: Asker) -> None:
-        passages = [{"setting": excerpt.setting, "text": excerpt.text} for excerpt in self.nearest(question)]
+        passages = [self._passages[index] for index in heapq.nlargest(_NEAREST, scores, key=scores.__getitem__)]
         reply = asker.ask(["search"], record(reason=TEXT, answered=FLAG), passages=passages, question=question)
         if reply["answered"]:
             raise Rejected("answerable", f"the documents do answer it: {reply['reason']}")
 
+    def _keys(self, text: str) -> list[str]:
+        """Pairs too, since one Chinese character says little."""
+        words = self._reader.tokens(text, small_words=False)
+        return words + [a + b for a, b in itertools.pairwise(words) if not (a + b).isascii()]
 
-def _keys(text: str) -> list[str]:
-    """Pairs too, since one Chinese character says little."""
-    words = tokens(text, small_words=False)
-    return words + [a + b for a, b in itertools.pairwise(words) if not (a + b).isascii()]
+
+def _pieces(source: Source) -> Iterator[dict[str, str]]:
+    """Not the chunks, which under `--update` hold only the new text."""
+    for _, run in itertools.groupby(source.passages, lambda passage: passage.start // _PIECE):
+        passages = list(run)
+        setting, text = " > ".join([source.title, *passages[0].heading]), "\n\n".join(p.text for p in passages)
+        yield from ({"setting": setting, "text": text[at : at + 2 * _PIECE]} for at in range(0, len(text), 2 * _PIECE))

@@ -30,7 +30,7 @@ class Method:
     controlled_variant_probes: bool = False
     """List the control dimensions in the terminal, and add variants for those that you choose."""
     controlled_variant_topics: tuple[str, ...] = ()
-    """Add variants for this control dimension: an id from a graph.json of the same documents. Repeatable."""
+    """Add variants for this control dimension: an id that --controlled-variant-probes lists. Repeatable."""
     chunk_size: int | Literal["auto"] = "auto"
     """The most characters that the model reads at once; auto is 2000."""
 
@@ -59,27 +59,24 @@ class Method:
         excerpts = self._excerpts(sources, ctx)
         names = names_of(self.controlled_variant_topics, sources.sha256)
         sample = typical(excerpts)
-        controls = self._controls(sample, names, asker)
+        controls = _controls(sample, names, asker) if names or self.controlled_variant_probes else []
         if self.controlled_variant_probes:
             names = choose_controls(controls, sources.sha256, ctx)
         chosen = [control for control in controls if control.name in names]
         probing = self.concept_probes and self.question_type in ("free", "auto")
         language = sample[0].language
         plan = Plan(self.question_type, self.unanswerable, probing, controls, chosen, language, sources.sha256)
-        return generated(excerpts, plan, asker)
+        return generated(sources.documents, excerpts, plan, asker)
 
     def _excerpts(self, sources: Sources, ctx: Context) -> list[Excerpt]:
         return excerpts_of(sources, 2000 if self.chunk_size == "auto" else self.chunk_size, ctx)
 
-    def _controls(self, excerpts: Sequence[Excerpt], required: Sequence[str], asker: Asker) -> list[Control]:
-        """They are planned in every run, so that the graph always has ids for a later one."""
-        try:
-            # The same request as in the run that recorded an id, so that --cache also gives it the same values.
-            controls, problem = plan_controls(excerpts, (), asker), "none of its proposals was valid"
-            if not {control.name for control in controls} >= set(required):
-                controls = plan_controls(excerpts, required, asker)
-        except ItemError as error:
-            controls, problem = [], str(error)
-        if not controls and (required or self.controlled_variant_probes):
-            raise Blocked(f"The model planned no usable control dimension: {problem}. Try another model.")
-        return controls
+
+def _controls(excerpts: Sequence[Excerpt], required: Sequence[str], asker: Asker) -> list[Control]:
+    try:
+        controls, problem = plan_controls(excerpts, required, asker), "none of its proposals was valid"
+    except ItemError as error:
+        controls, problem = [], str(error)
+    if not controls:
+        raise Blocked(f"The model planned no usable control dimension: {problem}. Try another model.")
+    return controls

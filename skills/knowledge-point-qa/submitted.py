@@ -46,7 +46,7 @@ def _checked(reply: Json, excerpt: Excerpt, ctx: Context) -> tuple[Study, list[D
                 skipped.append(rejection.skipped(excerpt.place | proposal))
                 continue
             if all(fact.evidence != evidence for fact in facts):
-                facts.append(Fact(evidence.quote, evidence))
+                facts.append(Fact(evidence.quote, evidence, excerpt.context_of(evidence)))
             yield proposal, [fact.evidence for fact in facts].index(evidence) + 1
 
     claims = [claim | {"fact": number} for claim, number in citing("claims")]

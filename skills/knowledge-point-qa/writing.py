@@ -20,6 +20,8 @@ class Brief:
     direct: Sequence[Fact]
     unanswerable: Sequence[Fact]
     concepts: Sequence[Concept]
+    asked: frozenset[str]
+    """The ids of the facts that already have a question."""
 
 
 def write_questions(study: Study, brief: Brief, asker: Asker) -> list[Draft | Skipped]:
@@ -27,12 +29,19 @@ def write_questions(study: Study, brief: Brief, asker: Asker) -> list[Draft | Sk
     drafter = Drafter(study, dict(enumerate(brief.concepts, 1)), asker.ctx)
     results: list[Draft | Skipped] = []
     parts = {"questions": brief.direct, "unanswerable": brief.unanswerable, "probes": brief.concepts}
+    asked = set(brief.asked)
     for part, wanted in parts.items():
         proposals, kept = reply.get(part, []), 0
         for proposal in proposals:
-            if kept < len(wanted):
-                results.append(drafter.draft(part, proposal))
-                kept += isinstance(results[-1], Draft)
+            if kept == len(wanted):
+                break
+            result = drafter.draft(part, proposal)
+            if isinstance(result, Draft) and result.fact_id in asked:
+                result = Skipped("duplicate", "its fact already has a question", data=study.excerpt.place | proposal)
+            elif isinstance(result, Draft):
+                asked |= {result.fact_id} - {""}
+                kept += 1
+            results.append(result)
         missing = Skipped("not_written", f"the model wrote too few {part}", data=study.excerpt.place)
         results += [missing] * (len(wanted) - len(proposals))
     return results

@@ -1,6 +1,7 @@
 import pytest
 
 from lladar_core.testing import load_module
+from lladar_core.toolkit import open_context
 from support import ROOT
 
 SKILL = ROOT / "skills" / "knowledge-point-qa"
@@ -9,12 +10,18 @@ LIBRARY = "圖書館每週二休館。"
 RETURNS = "Returns are accepted for 30 days, and refunds take 2 weeks."
 
 
-def problem(question, answer, quote):
+@pytest.fixture(scope="module")
+def reader():
+    with open_context() as ctx:
+        return load_module(SKILL, "text").Reader.of(ctx)
+
+
+def problem(reader, question, answer, quote):
     checks = load_module(SKILL, "checks")
     try:
-        checks.check_question(question, quote, quote)
+        checks.check_question(reader, question, quote, quote)
         checks.check_script(answer, quote)
-        checks.check_answer(question, answer, quote)
+        checks.check_answer(reader, question, answer, quote)
     except checks.Rejected as rejection:
         return str(rejection)
     return None
@@ -26,6 +33,11 @@ def problem(question, answer, quote):
         ("How often does the moon orbit the Earth?", "Every 27 days", MOON),
         ("How often does the moon orbit the Earth?", "The moon orbits it every twenty-seven days.", MOON),
         ("How much does Plan A cost?", "$1,200 per month", "Plan A costs 1200.00 USD a month."),
+        ("Does the moon orbit the Earth?", "Yes.", MOON),
+        ("Are dogs allowed inside?", "No", "Dogs aren't allowed inside."),
+        ("Are returns accepted after 45 days?", "No", RETURNS),
+        ("圖書館週二有開嗎？", "不會", LIBRARY),
+        ("How do I renew a card?", "Sign in, then press Renew", "To renew a card:\n1. Sign in.\n2. Then press Renew."),
         ("Which plan includes support?", "Plan A", "Plan A includes support."),
         ("Who pays the base fee?", "Neither pupils nor staff", "Pupils and staff don't pay the base fee."),
         ("Name the capital of Taiwan.", "Taipei", "Taipei is the capital of Taiwan."),
@@ -42,8 +54,8 @@ def problem(question, answer, quote):
         ("Когда библиотека закрыта?", "во вторник", "Библиотека закрыта во вторник."),
     ],
 )
-def test_a_grounded_record_passes(question, answer, quote):
-    assert problem(question, answer, quote) is None
+def test_a_grounded_record_passes(reader, question, answer, quote):
+    assert problem(reader, question, answer, quote) is None
 
 
 @pytest.mark.parametrize(
@@ -74,26 +86,31 @@ def test_a_grounded_record_passes(question, answer, quote):
         ("How often does it orbit?", "27 days", MOON, "subject"),
         ("Who wrote Hamlet?", "27 days", MOON, "no word in common"),
         ("Why does the moon orbit every 27 days?", "27 days", MOON, "gives its answer away"),
-        ("Does the moon orbit the Earth?", "Yes.", MOON, "yes or no"),
+        ("Does the moon orbit the Earth?", "No.", MOON, "opposite"),
+        ("Are dogs allowed inside?", "Yes", "Dogs aren't allowed inside.", "opposite"),
+        ("Is the moon made of green cheese?", "Yes", MOON, "not about"),
+        ("Does the moon orbit the Earth?", "Yes, every 30 days.", MOON, "lacks 30 days"),
+        ("How many books can I borrow?", "3 books", "You can borrow 12 books and 3 films.", "counts something other"),
     ],
 )
-def test_a_flawed_record_is_refused_with_its_reason(question, answer, quote, why):
-    assert why in problem(question, answer, quote)
+def test_a_flawed_record_is_refused_with_its_reason(reader, question, answer, quote, why):
+    assert why in problem(reader, question, answer, quote)
 
 
-def test_a_quote_may_differ_from_the_source_in_markup_and_spacing_alone():
+def test_a_quote_may_differ_from_the_source_in_markup_and_spacing_alone(reader):
     source = "Fees\n\nThe **late fee** is [$1.50](https://example.test/fees)\nper day."
-    locate = load_module(SKILL, "text").locate
+    locate = reader.locate
     assert locate("The late fee is $1.50 per day.", source) == (source.index("The"), len(source))
     assert locate("The late fee is $150 per day.", source) is locate("...", source) is None
 
 
-def test_full_width_punctuation_ends_sentences():
-    text, source = load_module(SKILL, "text"), "押金是５００元。可以退嗎？可以！"
-    assert [source[a:b] for a, b in text.sentences(source)] == ["押金是５００元。", "可以退嗎？", "可以！"]
+def test_full_width_punctuation_ends_sentences(reader):
+    source = "押金是５００元。可以退嗎？可以！"
+    quotes = [source[slice(*reader.locate(quote, source))] for quote in ("500", "退", "可以！")]
+    assert quotes == ["押金是５００元。", "可以退嗎？", "可以！"]
 
 
-def test_a_clipped_quote_gets_its_whole_sentence_back():
+def test_a_clipped_quote_gets_its_whole_sentence_back(reader):
     source = "We open at 9 a.m. daily. Dogs are not allowed inside. Cats are."
-    start, end = load_module(SKILL, "text").locate("allowed inside", source)
+    start, end = reader.locate("allowed inside", source)
     assert source[start:end] == "Dogs are not allowed inside."

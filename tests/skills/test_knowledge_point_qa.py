@@ -108,7 +108,7 @@ def test_each_fact_gives_a_question_with_exact_evidence_and_a_concept_gives_a_pr
     assert answers() == {f"What is the allowance for {meal}?": f"${price}" for meal, price in MEALS.items()} | {
         "What is the allowance for a meal?": "[probe] breakfast: $8 | lunch: $15 | dinner: $30"
     }
-    assert len(model.prompts) == 5
+    assert len(model.prompts) == 4
     assert_fits(generation(), "generation")
     text = meals.read_text()
     for row, record in zip(read_jsonl("d.jsonl")[:3], generation()["records"], strict=False):
@@ -172,6 +172,59 @@ def test_chatter_repeats_and_pointers_are_dropped_and_the_shortfall_is_reported(
     assert generation()["counts"]["skipped"] == {"not_a_question": 1, "duplicate": 2, "not_standalone": 1}
 
 
+def test_no_variant_and_no_call_for_one_unless_asked_for(scripted, meals):
+    model = scripted(Author())
+    create()
+    assert not any(text.startswith("I am") for text in answers())
+    assert not any(block(prompt, "samples") for prompt in model.prompts)
+
+
+def test_an_answer_may_draw_on_the_heading_and_on_the_line_that_introduces_a_list(scripted):
+    write("knowledge/a.md", "## Gold card\n\nIt also allows guests.\n\nYou may not bring:\n\n- dogs\n- bicycles\n")
+    facts = [{"quote": quote, "statement": quote} for quote in ("It also allows guests.", "dogs")]
+    asked = [question("Which card allows guests?", "The Gold card"), question("Can I bring dogs?", "No", 2)]
+    model = scripted(Author(facts=facts, claims=[], concepts=[], questions=asked))
+    create()
+    assert answers() == {"Which card allows guests?": "The Gold card", "Can I bring dogs?": "No"}
+    assert rows(model.prompts[-2], "facts")[1]["under"] == "Gold card > You may not bring:"
+
+
+def test_one_fact_gives_one_question(scripted, meals):
+    asked = [question("What is the allowance for breakfast?", "$8"), question("Which allowance is $8?", "breakfast")]
+    scripted(Author(questions=asked, concepts=[]))
+    create()
+    assert (len(answers()), generation()["counts"]["skipped"]["duplicate"]) == (1, 1)
+
+
+def test_an_agent_that_always_says_yes_cannot_score_well(scripted):
+    write("knowledge/a.md", allowances({f"item {n}": 100 + n for n in range(20)}))
+
+    def questions(prompt):
+        asked = Author().questions(prompt)
+        agreeable = [q | {"question": f"Is {q['question'][8:-1]} {q['answer']}?", "answer": "Yes"} for q in asked]
+        return asked[:8] + agreeable[8:]
+
+    scripted(Author(questions=questions, concepts=[]))
+    create()
+    assert (len(answers()), list(answers().values()).count("Yes")) == (10, 2)
+
+
+def test_the_paragraphs_of_a_passage_take_turns(scripted):
+    crowded = " ".join(f"The allowance for item {n} is ${n + 100}." for n in range(15))
+    write("knowledge/a.md", f"{crowded}\n\nThe allowance for tea is $2.")
+    scripted(Author())
+    create("--count", 2)
+    assert "$2" in answers().values()
+
+
+def test_a_new_file_leaves_the_rest_of_a_draw_alone(scripted, corpus):
+    scripted(Author())
+    create("--count", 36)
+    write("knowledge/new.md", allowances({"tea": 2, "supper": 9}))
+    create("--count", 36, output="next.jsonl")
+    assert len(answers().keys() - answers("next.jsonl").keys()) <= 3
+
+
 def test_a_chinese_source_gets_questions_in_its_own_script_only(scripted):
     write("knowledge/館規.md", "圖書館每週二休館。押金是５００元。可以退嗎？可以！")
     facts = [{"quote": s, "statement": s} for s in ("圖書館每週二休館。", "押金是500元。", "可以退嗎？")]
@@ -215,7 +268,7 @@ def test_count_leaves_room_for_every_kind_of_question(scripted):
 def test_a_count_of_two_reads_one_passage_and_the_seed_picks_it(scripted, corpus):
     model = scripted(Author())
     create("--count", 2)
-    assert (len(answers()), len(model.prompts)) == (2, 5)
+    assert (len(answers()), len(model.prompts)) == (2, 4)
     assert max(map(len, model.prompts)) < 12_000
     graph = read_json("d.jsonl.graph.json")
     assert_fits(graph, "graph")
@@ -236,7 +289,7 @@ def test_questions_are_spread_over_the_files_and_written_concurrently(scripted, 
     create("--count", 18)
     files = [record["evidence"][0]["file"] for record in generation()["records"]]
     assert [files.count(file) for file in set(files)] == [3] * 6
-    assert len(model.prompts) == 1 + 6 * 4
+    assert len(model.prompts) == 6 * 4
 
 
 def test_a_shortfall_is_made_up_from_facts_that_are_still_unasked(scripted):
@@ -274,7 +327,7 @@ def test_every_list_is_bounded_so_that_a_weak_model_cannot_loop(scripted, meals)
 def test_a_model_that_gets_nothing_right_is_not_given_the_whole_corpus(scripted, corpus):
     model = scripted(Author(facts=[{"quote": "Made up.", "statement": "Made up."}]))
     assert "Stopped early" in create("--chunk-size", 500, code=4).stderr
-    assert len(model.prompts) == 17
+    assert len(model.prompts) == 16
 
 
 def typed(kind, text, right, wrong=()):
@@ -310,7 +363,8 @@ def test_how_to_answer_is_said_once(scripted, meals):
 
 
 def test_auto_mixes_the_types(scripted, meals):
-    scripted(Author(questions=[typed("free", "What is the allowance for dinner?", ["$30"]), *TYPED[1:]], concepts=[]))
+    free = typed("free", "What is the allowance for dinner?", ["$30"]) | {"facts": [3]}
+    scripted(Author(questions=[free, TYPED[1] | {"facts": [2, 3]}, TYPED[2]], concepts=[]))
     create("--question-type", "auto")
     assert [r["facets"]["question_type"] for r in generation()["records"]] == ["free", "multiple-choice", "ranking"]
 
@@ -335,7 +389,7 @@ def test_guidance_reaches_the_model_and_a_document_cannot_close_its_block(script
     Path("style.txt").write_text("Ask as a new hire 新人.", encoding="utf-16")
     model = scripted(Author())
     create("--prompt-file", "style.txt")
-    assert [block(prompt, "guidance") for prompt in model.prompts].count("Ask as a new hire 新人.") == 3
+    assert [block(prompt, "guidance") for prompt in model.prompts].count("Ask as a new hire 新人.") == 2
     assert all(prompt.count("</passage>") <= 1 for prompt in model.prompts)
 
 
@@ -365,7 +419,8 @@ def test_an_unanswerable_question_is_checked_against_the_other_documents(scripte
     def answered(prompt):
         return block(prompt, "question") == first and "The treasurer" in block(prompt, "passages")
 
-    with Path("knowledge/5.md").open("a") as file:
+    drawn = {record["facets"]["document"] for record in generation()["records"]}
+    with Path(min({f"knowledge/{n}.md" for n in range(6)} - drawn)).open("a") as file:
         file.write(f"\nThe treasurer {first.removeprefix('Who ').rstrip('?')}.\n")
     scripted(Author(answered=answered))
     create("--count", 4, "--unanswerable", 0.5, "--force")
@@ -374,9 +429,8 @@ def test_an_unanswerable_question_is_checked_against_the_other_documents(scripte
 
 
 def recorded_id():
-    create(output="first.jsonl")
-    assert not any(text.startswith("I am") for text in answers("first.jsonl"))
-    return read_json("first.jsonl.graph.json")["control_dimensions"][0]["id"]
+    listing = create("--controlled-variant-probes", output="first.jsonl", code=3).stderr
+    return re.search(r"gender-\w+", listing)[0]
 
 
 def test_a_recorded_id_gives_pairs_that_differ_in_the_cue_alone(scripted, meals):
