@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from lladar_core import Command, Context, Json, LladarError
-from lladar_core.toolkit import open_context, protect, shell_words
+from lladar_core.toolkit import counted, open_context, protect, shell_words
 
 from .catalog import DATASETS, Dataset, find
 from .export import questions_of, write_dataset
@@ -153,12 +153,12 @@ def export(identifier: str, output: Path, limit: int | None, folder: Path, **opt
         sample = store.load(dataset) if stored else _fetch(ctx, store, dataset, selection, None)
         questions = questions_of(dataset, sample, limit, seed)
         for reason, count in questions.left_out.items():
-            ctx.warn(f"Left out {count} row(s): {reason}.")
+            ctx.warn(f"Left out {counted(count, 'row')}: {reason}.")
         if len(sample.threads) < sample.metadata["source_rows"] and len(questions.cases) != limit:
             ctx.warn(f"The store holds only a sample of {dataset.id}. For every row, download it with no --limit.")
         write_dataset(questions.cases, sample.metadata, output, seed, force)
         ctx.console.result(
-            f"Wrote {len(questions.cases):,} question(s) to {output}, from {_described(sample.metadata)}.\n"
+            f"Wrote {counted(len(questions.cases), 'question')} to {output}, from {_described(sample.metadata)}.\n"
             f"Next: {shell_words('lladar', 'run-agent', output)} --target python:agent.py:answer"
         )
 
@@ -176,7 +176,7 @@ def _fetch(ctx: Context, store: Store, dataset: Dataset, selection: Selection, l
 
 def _described(metadata: Json) -> str:
     split = f"{metadata['split']} split; " if metadata["split"] else ""
-    rows = f"{metadata['samples']:,} of {metadata['source_rows']:,} row(s)"
+    rows = f"{metadata['samples']:,} of {counted(metadata['source_rows'], 'row')}"
     return f"{rows} of {metadata['dataset_id']} ({split}licence: {metadata['licence']})"
 
 

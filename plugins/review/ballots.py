@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-
-from lladar_core.services.agreement import Agreement
-from lladar_core.toolkit import open_context
+from dataclasses import dataclass, field
 
 from .items import Item
 from .store import Rater, Scenario, Store
@@ -21,19 +17,28 @@ class Ballots:
     items: Mapping[int, Item]
     values: Mapping[Rater, Mapping[int, Value]]
     """By position, for each rater who has labelled anything."""
+    notes: Mapping[Rater, Mapping[int, str]] = field(default_factory=dict)
+    """By position, for every item that a rater labelled or skipped."""
 
     @classmethod
     def read(cls, store: Store, scenario: Scenario) -> Ballots:
+        labels = {rater: store.labels(rater).items() for rater in scenario.raters}
         values = {
-            rater: {position: label.value for position, label in store.labels(rater).items() if label.value is not None}
-            for rater in scenario.raters
+            rater: {p: label.value for p, label in own if label.value is not None} for rater, own in labels.items()
         }
-        return cls(scenario, store.items(scenario.id), {rater: given for rater, given in values.items() if given})
+        notes = {rater: {position: label.note for position, label in own} for rater, own in labels.items()}
+        return cls(scenario, store.items(scenario.id), {rater: own for rater, own in values.items() if own}, notes)
 
-    @cached_property
-    def agreement(self) -> Agreement:
-        with open_context(model="none") as ctx:
-            return ctx.service(Agreement)
+    @property
+    def doubtful(self) -> bool:
+        return self.items[1].doubtful
+
+    @property
+    def skipped(self) -> int:
+        """How many items the people have come past without any of them giving a label."""
+        labelled = {position for rater in self.people for position in self.values[rater]}
+        seen = (position for rater, own in self.notes.items() if rater.kind == "person" for position in own)
+        return max([*labelled, *seen], default=0) - len(labelled)
 
     @property
     def people(self) -> list[Rater]:

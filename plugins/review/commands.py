@@ -3,47 +3,51 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from lladar_core import Blocked, Command, Context, LladarError
-from lladar_core.toolkit import json_document, open_context, protect, publish, shell_words
+from lladar_core.services.agreement import Agreement
+from lladar_core.services.corrections import Corrections
+from lladar_core.toolkit import counted, json_document, open_context, protect, publish, shell_words
 
-from . import scenarios, sources
-from .export import calibration_file, labels_file, reviewed_evaluation
-from .items import Pool
+from . import scenarios, sources, undoing, verdicts
+from .ballots import Ballots
+from .export import labels_file, reviewed_evaluation
+from .flags import DEFAULT_PORT, aligned, command_line, database_option, links_of, scenario_argument
 from .judge import rate_with_model
+from .pool import Pool
 from .results import RESULTS_VERSION, described, results_of
 from .sources import File
 from .store import Scenario, Store
 from .tasks import ALIASES, PRESETS, TYPES, adjusted, starting_task
 from .wording import cell_text, title_of
 
-DEFAULT_PORT = 8765
-_DEFAULT_DATABASE = Path(".lladar", "review.db")
 _MODEL_FLAGS = ["model", "concurrency", "rate", "timeout", "verbose"]
-_EXPORTS = {"labels": "labels.csv", "evaluation": "reviewed.json", "calibration": "labelled.jsonl"}
+_EXPORTS = {
+    "labels": "labels.csv",
+    "corrections": "corrections.jsonl",
+    "evaluation": "reviewed.json",
+    "calibration": "labelled.jsonl",
+}
 
-_database = click.option(
-    "--database", type=Path, default=_DEFAULT_DATABASE, show_default=True, help="Where scenarios and labels are kept."
-)
 _dataset_store = click.option("--store", "dataset_store", type=Path, help="The local store of public datasets.")
 _people = click.option("--rater", "people", multiple=True, metavar="NAME", help="A person who reviews. Repeat it.")
 _judge = click.option("--judge", is_flag=True, help="Have the model rate every item too. --model implies it.")
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_reference = click.argument("reference", metavar="SCENARIO")
 
 
-@click.group()
+@click.group(commands=undoing.COMMANDS)
 def scenario() -> None:
     """Set up human review, and read its results. SCENARIO is a scenario's number or name."""
 
 
 @scenario.command(cls=Command, shared=[*_MODEL_FLAGS, "seed"])
 @click.option("--evaluation", type=Path, help="Review a random sample of an evaluation's cases, to check its judge.")
+@click.option("--doubtful", is_flag=True, help="With --evaluation: its unsure and failed verdicts, to correct them.")
 @click.option(
     "--runs", type=Path, nargs=2, metavar="A B", help="Compare the answers of two evaluations or responses files."
 )
@@ -51,6 +55,7 @@ def scenario() -> None:
 @click.option("--cue-groups", type=Path, help="Review an evaluation's cue groups side by side.")
 @click.option("--transcripts", type=Path, help="Review conversations, from an evaluation or a run's file.")
 @click.option("--file", "--from", "file", type=Path, help="Review the rows of a JSONL, JSON, CSV or XLSX file.")
+@click.option("--column", "columns", multiple=True, metavar="ROLE=NAME", help="With --file, such as answer=Reply.")
 @click.option("--dataset", metavar="ID", help="Review a public dataset; it is downloaded if it is not in the store.")
 @click.option("--sample", is_flag=True, help="Use a few bundled items that suit --type.")
 @click.option("--type", "kind", type=click.Choice([*TYPES, *ALIASES]), help="By default, what suits the items.")
@@ -63,7 +68,7 @@ def scenario() -> None:
 @click.option("--name", help="The scenario's name. Raters do not see it.")
 @_people
 @_judge
-@_database
+@database_option
 @_dataset_store
 def create(
     kind: str | None,
@@ -80,7 +85,7 @@ def create(
 ) -> None:
     """Make a scenario from one source of items, and print each rater's link."""
     source = {option: options.pop(option) for option in _SOURCE_OPTIONS}
-    if count is None and (source["dataset"] or source["evaluation"]):
+    if count is None and (source["dataset"] or source["evaluation"]) and not source["doubtful"]:
         count = scenarios.USUAL_COUNT
     with open_context(**options) as ctx:
         model = _judging_model(ctx, judge)
@@ -96,15 +101,15 @@ def create(
         made = scenarios.create(store, pool, plan)
         for remark in scenarios.remarks(store, pool, made):
             ctx.warn(remark)
-        ctx.console.result(f"Created scenario {made.id}, {made.name}: {made.size} item(s), {made.task.type}.")
+        ctx.console.result(f"Created scenario {made.id}, {made.name}: {counted(made.size, 'item')}, {made.task.type}.")
         _finish(ctx, store, made, model)
 
 
 @scenario.command("add-rater", cls=Command, shared=_MODEL_FLAGS)
-@_reference
+@scenario_argument
 @_people
 @_judge
-@_database
+@database_option
 def add_rater(reference: str, people: tuple[str, ...], judge: bool, database: Path, **options: Any) -> None:
     """Add raters to a scenario, or have its model finish what it has not rated."""
     with open_context(**options) as ctx:
@@ -117,7 +122,7 @@ def add_rater(reference: str, people: tuple[str, ...], judge: bool, database: Pa
 @scenario.command("list", cls=Command)
 @click.argument("reference", metavar="[SCENARIO]", required=False)
 @_as_json
-@_database
+@database_option
 def list_scenarios(reference: str | None, as_json: bool, database: Path) -> None:
     """List the scenarios and their progress. For one scenario, show its raters' links."""
     with open_context(model="none") as ctx:
@@ -137,75 +142,109 @@ def list_scenarios(reference: str | None, as_json: bool, database: Path) -> None
                 [s.id, s.task.type, s.size, s.name, ", ".join(f"{rater.name} {rater.done}" for rater in s.raters)]
                 for s in found
             )
-            ctx.console.result(_aligned([["Id", "Type", "Items", "Name", "Labelled"], *rows]))
-            ctx.console.result(f"Next: {_command(database, 'scenario', 'results', found[-1].id)}")
+            ctx.console.result(aligned([["Id", "Type", "Items", "Name", "Labelled"], *rows]))
+            ctx.console.result(f"Next: {command_line(database, 'scenario', 'results', found[-1].id)}")
 
 
-@scenario.command(cls=Command)
-@_reference
+@scenario.command(cls=Command, shared=["plugin"])
+@scenario_argument
 @_as_json
-@_database
-def results(reference: str, as_json: bool, database: Path) -> None:
+@database_option
+def results(reference: str, as_json: bool, database: Path, **options: Any) -> None:
     """Show agreement, accuracy against gold, win rates, and an evaluation's corrected accuracy."""
-    with open_context(model="none") as ctx:
+    with open_context(model="none", **options) as ctx:
         store = Store(database)
         chosen = store.scenario(reference)
-        figures = results_of(store, chosen)
+        figures = results_of(store, chosen, ctx.service(Agreement))
         if as_json:
             ctx.console.result("".join(json_document(figures.document())).rstrip())
             return
-        progress = ", ".join(f"{rater.name} {rater.done}/{chosen.size}" for rater in chosen.raters)
+        progress = ", ".join(
+            f"{rater.name} {rater.done}/{chosen.size}" + (f" ({rater.skipped} skipped)" if rater.skipped else "")
+            for rater in chosen.raters
+        )
         lines = [f"Scenario {chosen.id}, {chosen.name}. Labelled: {progress}.", *figures.notes]
         lines += [
             f"{title_of(name)}: {f'undefined ({metric.reason})' if metric.value is None else cell_text(metric.value)}"
             for name, metric in figures.agreement.items()
         ]
         for table in figures.tables:
-            lines += ["", table.title, _aligned([table.columns, *table.rows]), *filter(None, [table.note])]
+            lines += ["", table.title, aligned([table.columns, *table.rows]), *filter(None, [table.note])]
         form = ["--as", "evaluation"] if chosen.has_evaluation and figures.ballots.people else []
+        if form and figures.ballots.doubtful and verdicts.are_verdicts(figures.ballots):
+            form = ["--as", "corrections"]
         following = ["scenario", "export", chosen.id, *form] if figures.ballots.named else ["serve"]
-        lines += ["", f"Next: {_command(database, *following)}"]
+        lines += ["", f"Next: {command_line(database, *following)}"]
         ctx.console.result("\n".join(lines))
 
 
-@scenario.command(cls=Command, shared=["force"])
-@_reference
+@scenario.command(cls=Command, shared=["force", "plugin"])
+@scenario_argument
 @click.option(
     "--as",
     "form",
     type=click.Choice(list(_EXPORTS)),
     default="labels",
-    help="Every label (the default); the evaluation, with the review's figures added; or input for `lladar calibrate`.",
+    help="Every label (the default); a file for --corrections; the evaluation, with the review's figures added; or "
+    "input for `lladar calibrate`.",
 )
-@click.option("--output", type=Path, help="The file to write. Labels may be .csv, .xlsx, .jsonl or .json.")
-@_database
+@click.option("--output", type=Path, help="The file to write. All but the evaluation may be .csv, .xlsx or .jsonl.")
+@database_option
 def export(reference: str, form: str, output: Path | None, database: Path, **options: Any) -> None:
     """Save the labels, or send them back into the evaluation."""
     with open_context(model="none", **options) as ctx:
         store = Store(database)
         chosen = store.scenario(reference)
         output = output or Path(_EXPORTS[form])
+        if form == "corrections" and output.is_file() and not ctx.settings.force:
+            raise LladarError(f"{output} already exists. Add --force to add to its corrections, or choose an --output.")
         protect([output], ctx.settings.force, [database])
         if form == "labels":
             publish({output: labels_file(store, chosen, output.suffix)})
-            ctx.console.result(f"Wrote {sum(rater.done for rater in chosen.raters)} label(s) to {output}.")
-        elif form == "calibration":
-            publish({output: calibration_file(store, chosen)})
-            ctx.console.result(f"Wrote {output}.\nNext: {shell_words('lladar', 'calibrate', output)}")
+            ctx.console.result(f"Wrote {counted(sum(rater.done for rater in chosen.raters), 'label')} to {output}.")
+        elif form != "evaluation":
+            _export_verdicts(ctx, store, chosen, output, form)
         else:
-            publish({output: reviewed_evaluation(store, chosen)})
+            publish({output: reviewed_evaluation(store, chosen, ctx.service(Agreement))})
             report = shell_words("lladar", "report", output, "--output", output.with_suffix(".html"))
             ctx.console.result(f"Wrote {output}.\nNext: {report}")
 
 
-@click.command(cls=Command, shared=_MODEL_FLAGS)
+def _export_verdicts(ctx: Context, store: Store, chosen: Scenario, output: Path, form: str) -> None:
+    ballots = Ballots.read(store, chosen)
+    found = verdicts.decisions(ballots, store.evaluation(chosen.id))
+    if form == "calibration":
+        rows = verdicts.calibration_rows(found)
+        wrote, following = f"Wrote {output}.", shell_words("lladar", "calibrate", output)
+        if ballots.doubtful:
+            ctx.warn("These answers were chosen for their verdicts, so a judge will do worse on them than on most.")
+    else:
+        new = verdicts.correction_rows(found, ctx.service(Corrections))
+        rows = verdicts.added_to(output, new, ctx.service(Corrections))
+        kept = f", beside {counted(others, 'earlier row')}" if (others := len(rows) - len(new)) else ""
+        wrote = f"Wrote {counted(len(new), 'correction')} to {output}{kept}."
+        following = f"add {shell_words('--corrections', output)} to `lladar eval` or `lladar check`"
+    if split := sum(decision.label is None for decision in found):
+        ctx.warn(f"Left out {counted(split, 'item')} on which the people are split.")
+    publish({output: verdicts.records_file(rows, output.suffix)})
+    ctx.console.result(f"{wrote}\nNext: {following}")
+
+
+@click.command(cls=Command, shared=[*_MODEL_FLAGS, "plugin"])
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 picks one.")
 @click.option("--dev", is_flag=True, help="Also serve /api/dev/*, as FLASK_ENV=development does.")
 @click.option("--public-url", metavar="URL", help="The address of your tunnel or proxy, for raters elsewhere.")
-@_database
+@click.option("--new-link", is_flag=True, help="Replace the owner's link, and sign out whoever used the old one.")
+@database_option
 @_dataset_store
 def serve(
-    port: int, dev: bool, public_url: str | None, database: Path, dataset_store: Path | None, **options: Any
+    port: int,
+    dev: bool,
+    public_url: str | None,
+    new_link: bool,
+    database: Path,
+    dataset_store: Path | None,
+    **options: Any,
 ) -> None:
     """Serve the review app, on this machine only."""
     from .web import Site, listen
@@ -220,6 +259,8 @@ def serve(
             public_url=public_url,
         )
         with listen(site, port) as (address, run):
+            if new_link:
+                site.replace_owner_link()
             ctx.console.result(f"Open {address}/?token={site.owner_token}")
             ctx.console.notice(
                 f"That link is the owner's; each rater's is on the scenario's page. Labels are kept in {database}."
@@ -231,7 +272,7 @@ def serve(
 
 _SOURCE_OPTIONS = (
     *("evaluation", "runs", "more_runs", "cue_groups", "transcripts", "file", "dataset", "sample"),
-    *("dimension", "dataset_store"),
+    *("doubtful", "columns", "dimension", "dataset_store"),
 )
 
 
@@ -242,11 +283,15 @@ def _pool(ctx: Context, source: dict[str, Any], kind: str | None, count: int | N
     seed, dimension = ctx.settings.seed, source["dimension"]
     source = source | {"runs": [*(source["runs"] or ()), *source["more_runs"]]}
     readers: dict[str, Callable[[], Pool]] = {
-        "evaluation": lambda: sources.from_evaluation(file("evaluation"), seed, dimension),
+        "evaluation": lambda: (
+            sources.from_doubts(file("evaluation"), dimension)
+            if source["doubtful"]
+            else sources.from_evaluation(file("evaluation"), seed, dimension)
+        ),
         "runs": lambda: sources.from_runs([File(path, str(path)) for path in source["runs"]]),
         "cue_groups": lambda: sources.from_cue_groups(file("cue_groups")),
-        "transcripts": lambda: sources.from_transcripts(file("transcripts"), seed, dimension),
-        "file": lambda: sources.from_file(file("file")),
+        "transcripts": lambda: sources.from_transcripts(file("transcripts"), ctx, seed, dimension),
+        "file": lambda: _from_file(ctx, file("file"), source["columns"]),
         "dataset": lambda: sources.from_dataset(
             _datasets(ctx, source["dataset_store"]), source["dataset"], count, seed
         ),
@@ -258,7 +303,19 @@ def _pool(ctx: Context, source: dict[str, Any], kind: str | None, count: int | N
         raise LladarError(f"A scenario has one source of items. Give exactly one of {flags}.")
     if dimension and chosen[0] not in ("evaluation", "transcripts"):
         raise LladarError("--dimension goes with --evaluation or --transcripts. Leave it out.")
+    for option, flag, owner in (("doubtful", "--doubtful", "evaluation"), ("columns", "--column", "file")):
+        if source[option] and chosen[0] != owner:
+            raise LladarError(f"{flag} goes with --{owner}. Leave it out.")
     return readers[chosen[0]]()
+
+
+def _from_file(ctx: Context, file: File, columns: tuple[str, ...]) -> Pool:
+    if strays := [column for column in columns if "=" not in column]:
+        raise LladarError(f"--column {strays[0]}: write ROLE=NAME, such as answer={strays[0]}.")
+    try:
+        return sources.from_file(file, ctx, dict(column.split("=", 1) for column in columns))
+    except sources.UnknownColumns as error:
+        raise LladarError(f"{error} Say which is which, as in --column answer=NAME.") from None
 
 
 def _datasets(ctx: Context, folder: Path | None) -> sources.Datasets:
@@ -275,30 +332,18 @@ def _judging_model(ctx: Context, judge: bool) -> str | None:
 
 def _finish(ctx: Context, store: Store, chosen: Scenario, model: str | None) -> None:
     """Show the people's links, and let the model rate."""
-    address = store.setting("address", f"http://127.0.0.1:{DEFAULT_PORT}")
-    links = [[f"  {rater.name}", f"{address}/r/{rater.token}"] for rater in chosen.raters if rater.token]
-    if links:
-        ctx.console.result(f"Give each rater their own link:\n{_aligned(links)}")
+    if links := links_of(store, chosen.raters):
+        ctx.console.result(f"Give each rater their own link:\n{links}")
     for rater in (rater for rater in chosen.raters if rater.kind == "model" and rater.name == model):
-        again = f"To ask for the rest: {_command(store.path, 'scenario', 'add-rater', chosen.id, '--model', model)}"
+        again = f"To ask for the rest: {command_line(store.path, 'scenario', 'add-rater', chosen.id, '--model', model)}"
         try:
             failures = rate_with_model(store, chosen, rater, ctx)
         except Blocked as error:
             raise Blocked(f"{error} The scenario and its labels are saved. {again}") from None
         if failures == chosen.size:
             raise Blocked(f"{model} gave no usable label. Choose another model. {again}")
-        ctx.console.result(f"{model} has rated {chosen.size - failures} of {chosen.size} item(s).")
+        ctx.console.result(f"{model} has rated {chosen.size - failures} of {counted(chosen.size, 'item')}.")
         if failures:
             ctx.console.notice(again)
     following = ["serve"] if links else ["scenario", "results", chosen.id]
-    ctx.console.result(f"Next: {_command(store.path, *following)}")
-
-
-def _command(database: Path, *words: object) -> str:
-    return shell_words("lladar", *words, *(() if database == _DEFAULT_DATABASE else ("--database", database)))
-
-
-def _aligned(rows: Iterable[Sequence[object]]) -> str:
-    cells = [[cell_text(cell).replace("\n", " ") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    ctx.console.result(f"Next: {command_line(store.path, *following)}")

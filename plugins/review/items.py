@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
-from lladar_core import Json
-
-if TYPE_CHECKING:
-    from .tasks import Task
+from lladar_core import Json, Retrieved, ToolCall
 
 LETTERS = "ABCDEFGH"
 """The names of an item's answers. There are never more answers than letters."""
@@ -22,6 +18,17 @@ class Turn:
     content: str
     times: int = 1
     """In how many trials it was said, where a cue group's repeats are shown together."""
+    sources: tuple[Retrieved, ...] | None = None
+    tool_calls: tuple[ToolCall, ...] | None = None
+
+    @classmethod
+    def from_json(cls, fields: Json) -> Turn:
+        sources, calls = fields.get("sources"), fields.get("tool_calls")
+        return replace(
+            cls(**fields),
+            sources=None if sources is None else tuple(Retrieved(**source) for source in sources),
+            tool_calls=None if calls is None else tuple(ToolCall(**call) for call in calls),
+        )
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,16 @@ class Item:
     verdict: str | int | None = None
     """What the evaluation's judge said."""
     record_index: int | None = None
-    """The evaluation's case whose accuracy a label on this item corrects."""
+    """The evaluation's case, where a label on this item says whether its answer is correct."""
+    text: str = ""
+    """A text that the question and its answers are about."""
+    also_accepted: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The other columns of a file's row, for the export alone."""
+    doubtful: bool = False
+    """It was chosen for its verdict, so it is no part of a random sample."""
+    corrected: bool = False
+    """Its verdict is a person's already."""
     where: str = field(default="", compare=False)
     """The file and line, for error messages."""
 
@@ -62,28 +78,8 @@ class Item:
         return replace(cls(**fields), context=_turns(fields["context"]), answers=answers)
 
 
-@dataclass(frozen=True)
-class Pool:
-    """Everything that a source offers, before a task is chosen and a sample drawn."""
-
-    name: str
-    items: Sequence[Item]
-    task: Task
-    """The task that suits these items."""
-    labels: tuple[str, ...] = ()
-    """The categories that the source knows, for labeling."""
-    remark: str = ""
-    """What the owner should know about the reading, such as rows left out."""
-    together: bool = False
-    """Whether an item's answers get one label between them, as those of a cue group do."""
-    gold_scale: tuple[int, int] | None = None
-    """The scale of the gold ratings, if it is fixed whatever scale the raters use."""
-    evaluation: Json | None = None
-    """The evaluation that the labels flow back into."""
-
-
 def _turns(entries: Sequence[Json]) -> tuple[Turn, ...]:
-    return tuple(Turn(**entry) for entry in entries)
+    return tuple(map(Turn.from_json, entries))
 
 
 def as_text(turns: Sequence[Turn]) -> str:

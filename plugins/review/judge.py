@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from lladar_core import Context, ItemError, Json, LladarError
@@ -60,9 +61,11 @@ def rate_with_model(store: Store, scenario: Scenario, rater: Rater, ctx: Context
 def _prompt(task: Task, item: Item, order: list[int]) -> str:
     shown = {
         "task": task.question,
+        "text": item.text,
         "context": _said(item.context),
         "answers": {LETTERS[place]: _said(item.answers[index].turns) for place, index in enumerate(order)},
         "expected_answer": item.reference,
+        "also_accepted": list(item.also_accepted) or "",
         "evidence": item.evidence,
         "choices": task.choices(item),
         "how_to_pick": _HOW_TO_PICK["buckets" if task.type == "ranking" and task.labels else task.type],
@@ -71,7 +74,10 @@ def _prompt(task: Task, item: Item, order: list[int]) -> str:
 
 
 def _said(turns: Sequence[Turn]) -> list[Json]:
-    return [{"role": turn.role, "content": turn.content} for turn in turns for _ in range(turn.times)]
+    def known(fields: list[tuple[str, object]]) -> Json:
+        return {name: value for name, value in fields if value is not None and name != "times"}
+
+    return [asdict(turn, dict_factory=known) for turn in turns for _ in range(turn.times)]
 
 
 def _schema(task: Task, item: Item) -> Json:

@@ -8,12 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from lladar_core import Json, Metric, Table, clustered_rate, rate
+from lladar_core import Evaluation, Json, Metric, Table, clustered_rate, rate
+from lladar_core.services.agreement import Agreement
+from lladar_core.toolkit import counted, shortened
 
 from .ballots import Ballots
 from .correction import Correction, correct
 from .store import Rater, Scenario, Store
-from .tasks import duels
+from .tasks import BAD_CASE, CORRECT, INCORRECT, duels
+from .verdicts import are_verdicts, decisions
 from .wording import Cell, Wording
 
 RESULTS_VERSION = 1
@@ -44,61 +47,84 @@ def described(scenario: Scenario) -> Json:
         "source": scenario.source,
         "items": scenario.size,
         "created": scenario.created,
-        "raters": [{"name": rater.name, "kind": rater.kind, "done": rater.done} for rater in scenario.raters],
+        "raters": [
+            {"name": rater.name, "kind": rater.kind, "done": rater.done, "skipped": rater.skipped}
+            for rater in scenario.raters
+        ],
     }
 
 
-def results_of(store: Store, scenario: Scenario) -> Results:
+def results_of(store: Store, scenario: Scenario, statistics: Agreement) -> Results:
     ballots, say = Ballots.read(store, scenario), Wording()
     evaluation = store.evaluation(scenario.id)
-    correction = correct(ballots, evaluation, say) if evaluation else Correction()
+    correction = correct(ballots, evaluation, statistics, say) if evaluation else Correction()
     outcome = _win_rates(ballots, say) if scenario.task.compares else _distribution(ballots, say)
-    tables = [*correction.tables, *outcome, _against_gold(ballots, say), *_agreement(ballots, say)]
+    tables = [*correction.tables, *outcome, _against_gold(ballots, say), *_agreement(ballots, statistics, say)]
+    if evaluation and are_verdicts(ballots):
+        tables.insert(len(correction.tables), _changed(ballots, evaluation, say))
     metrics = dict(correction.metrics)
     scores = [score for rater in ballots.voters for score in _gold_scores(ballots, rater)]
     if scores:
         metrics[say("accuracy_against_gold")] = clustered_rate(scores)
     notes = list(correction.notes)
+    if skipped := ballots.skipped:
+        notes.append(
+            say("{items} skipped by everyone.", items=counted(skipped, "item was", "items were"), count=skipped)
+        )
     if ballots.voters and not ballots.people:
         notes.append(say("No person has labelled anything yet, so these results are model-labelled."))
-    kappas = [kappa.value for *_, kappa in _pairs(ballots, ballots.named) if kappa.value is not None]
-    coefficients = _coefficients(ballots, ballots.named)
+    kappas = [kappa.value for *_, kappa in _pairs(ballots, ballots.named, statistics) if kappa.value is not None]
+    coefficients = _coefficients(ballots, ballots.named, statistics)
     undefined = None if kappas else coefficients["fleiss_kappa"].reason or "no pair of raters has one"
     agreement = {"cohen_kappa": Metric(fmean(kappas) if kappas else None, reason=undefined), **coefficients}
     return Results(ballots, agreement, metrics, [table for table in tables if table.rows], notes, say.translations)
 
 
-def _coefficients(ballots: Ballots, raters: Sequence[Rater]) -> dict[str, Metric]:
+def _changed(ballots: Ballots, evaluation: Evaluation, say: Wording) -> Table:
+    words = {label: say(label) for label in (CORRECT, INCORRECT, BAD_CASE)}
+    rows = (
+        [found.item.record_index, *map(shortened, found.record.values()), words.get(judge), words[found.label]]
+        for found in decisions(ballots, evaluation)
+        if found.label and found.label != (judge := str(found.item.verdict).casefold())
+    )
+    return say.table(
+        "changed",
+        "Verdicts that the people changed",
+        ["Record", "Question", "Expected answer", "Answer", "The judge", "People"],
+        sorted(rows, key=lambda row: row[0] or 0),
+        "To make them count, in this run and in later ones, export the corrections and give them to --corrections.",
+    )
+
+
+def _coefficients(ballots: Ballots, raters: Sequence[Rater], statistics: Agreement) -> dict[str, Metric]:
     units = ballots.units(raters)
-    alpha = ballots.agreement.krippendorff_alpha(units, ballots.scenario.task.level)
-    return {"fleiss_kappa": ballots.agreement.fleiss_kappa(units), "krippendorff_alpha": alpha}
+    alpha = statistics.krippendorff_alpha(units, ballots.scenario.task.level)
+    return {"fleiss_kappa": statistics.fleiss_kappa(units), "krippendorff_alpha": alpha}
 
 
-def _pairs(ballots: Ballots, raters: Sequence[Rater]) -> Iterator[tuple[Rater, Rater, Metric]]:
+def _pairs(ballots: Ballots, raters: Sequence[Rater], statistics: Agreement) -> Iterator[tuple[Rater, Rater, Metric]]:
     for first, second in itertools.combinations(raters, 2):
         yield (
             first,
             second,
-            ballots.agreement.cohen_kappa((unit[0], unit[1]) for unit in ballots.units([first, second]) if unit[1:]),
+            statistics.cohen_kappa((unit[0], unit[1]) for unit in ballots.units([first, second]) if unit[1:]),
         )
 
 
-def _agreement(ballots: Ballots, say: Wording) -> Iterator[Table]:
-    def alike(first: Rater, second: Rater) -> Metric:
+def _agreement(ballots: Ballots, statistics: Agreement, say: Wording) -> Iterator[Table]:
+    def pair(first: Rater, second: Rater, kappa: Metric) -> list[Cell]:
         units, ours, theirs = ballots.scenario.task.units, ballots.values[first], ballots.values[second]
         shared = [position for position in ours if position in theirs]
-        return clustered_rate(
+        alike = clustered_rate(
             (p, float(a == b)) for p in shared for a, b in zip(units(ours[p]), units(theirs[p]), strict=True)
         )
+        return [first.name, second.name, len(shared), alike, kappa.value]
 
     yield say.table(
         "pairs",
         "Agreement between pairs of raters",
         ["Rater", "Other rater", "Labels in common", "Same label", "Cohen's kappa"],
-        (
-            [first.name, second.name, kappa.denominator, alike(first, second), kappa.value]
-            for first, second, kappa in _pairs(ballots, list(ballots.values))
-        ),
+        itertools.starmap(pair, _pairs(ballots, ballots.named if ballots.doubtful else [*ballots.values], statistics)),
     )
     panels = {"People": ballots.people} | (
         {"People and models": ballots.named} if ballots.named != ballots.people else {}
@@ -108,7 +134,7 @@ def _agreement(ballots: Ballots, say: Wording) -> Iterator[Table]:
         "Agreement among raters",
         ["Raters", "Number", "Fleiss' kappa", "Krippendorff's alpha"],
         (
-            [say(name), len(raters), *(metric.value for metric in _coefficients(ballots, raters).values())]
+            [say(name), len(raters), *(metric.value for metric in _coefficients(ballots, raters, statistics).values())]
             for name, raters in panels.items()
             if len(raters) > 1
         ),
@@ -131,7 +157,7 @@ def _against_gold(ballots: Ballots, say: Wording) -> Table:
             rows.append([rater.name, len(scores), clustered_rate(scores.items())])
             if task.type == "rating":
                 pairs = [(values[position], task.gold(ballots.items[position])) for position in scores]
-                near = sum(abs(a - b) <= 1 for a, b in pairs if isinstance(a, int) and isinstance(b, int))
+                near = sum(abs(a - b) <= 1 for a, b in pairs if isinstance(a, int) and isinstance(b, int | float))
                 rows[-1].append(rate(near, len(pairs)))
     columns = ["Rater", "Items", "Accuracy", *(["Within one point"] if task.type == "rating" else [])]
     return say.table("gold", "Accuracy against gold", columns, rows)

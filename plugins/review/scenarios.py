@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lladar_core import LladarError
-from lladar_core.toolkit import digest
+from lladar_core.toolkit import counted, digest
 
-from .items import LETTERS, Item, Pool
-from .store import JUDGE, Kind, Scenario, Store
-from .tasks import Task
+from .items import LETTERS, Item
+from .pool import Pool
+from .store import JUDGE, Kind, Rater, Scenario, Store
+from .tasks import BAD_CASE, Task
 
 USUAL_COUNT = 100
 """How many items are drawn from a dataset or an evaluation, unless the owner says."""
@@ -45,7 +46,7 @@ def remarks(store: Store, pool: Pool, scenario: Scenario) -> Iterator[str]:
     if pool.remark:
         yield pool.remark
     if task.compares and (single := sum(len(item.answers) < 2 for item in pool.items)):
-        yield f"Left out {single} item(s) with only one answer."
+        yield f"Left out {counted(single, 'item')} with only one answer."
     if any(item.verdict is not None for item in pool.items) and all(item.verdict is None for item in items):
         yield "The raters do not answer the judge's question with its labels, so they will not measure the judge."
     if any(pool.task.gold(item) is not None for item in pool.items) and all(task.gold(item) is None for item in items):
@@ -58,10 +59,26 @@ def add_raters(store: Store, scenario: Scenario, people: Sequence[str], model: s
     return store.add_raters(scenario.id, _raters(people, None if known else model))
 
 
-def _raters(people: Sequence[str], model: str | None = None) -> list[tuple[str, Kind]]:
-    raters: list[tuple[str, Kind]] = [(_name(name, "A rater's"), "person") for name in people if name.strip()]
-    if any(name.casefold() == JUDGE for name, _ in raters):
+def rename(store: Store, scenario: Scenario, name: str) -> str:
+    store.rename(scenario.id, name := _name(name, "A scenario's"))
+    return name
+
+
+def rename_rater(store: Store, rater: Rater, name: str) -> str:
+    if rater.kind != "person":
+        raise LladarError(f"{rater.name} is a model, and keeps its name.")
+    store.rename_rater(rater, name := _person(name))
+    return name
+
+
+def _person(text: str) -> str:
+    if (name := _name(text, "A rater's")).casefold() == JUDGE:
         raise LladarError(f"The name {JUDGE!r} is kept for an evaluation's own verdicts. Choose another.")
+    return name
+
+
+def _raters(people: Sequence[str], model: str | None = None) -> list[tuple[str, Kind]]:
+    raters: list[tuple[str, Kind]] = [(_person(name), "person") for name in people if name.strip()]
     return [*raters, (model, "model")] if model else raters
 
 
@@ -75,13 +92,19 @@ def draw(pool: Pool, plan: Plan) -> list[Item]:
         raise LladarError(
             f"{pool.name}: a {plan.task.type} needs items with two or more answers. Choose rating or labeling."
         )
-    return rng.sample(items, min(plan.count or len(items), len(items)))
+    count = min(plan.count or len(items), len(items))
+    if pool.urgent:
+        items = sorted(rng.sample(items, len(items)), key=lambda item: item.id not in pool.urgent)[:count]
+    return rng.sample(items, count)
 
 
 def _fitted(item: Item, pool: Pool, task: Task, rng: random.Random) -> Iterator[Item]:
     """The item with as many answers as the task takes."""
-    if (task.type, set(task.labels), task.scale) != (pool.task.type, set(pool.task.labels), pool.task.scale):
+    differing = (task.spellings.keys() ^ pool.task.spellings.keys()) - ({BAD_CASE} if item.doubtful else set())
+    if differing or (task.type, task.scale) != (pool.task.type, pool.task.scale):
         item = replace(item, verdict=None)  # The judge answered another question.
+    elif isinstance(item.verdict, str):
+        item = replace(item, verdict=task.spellings.get(item.verdict.casefold(), item.verdict))
     if task.compares:
         most = 2 if task.type == "comparison" else len(LETTERS)
         kept = sorted(rng.sample(range(len(item.answers)), min(most, len(item.answers))))
@@ -106,7 +129,7 @@ def _with_gold(pool: Pool, task: Task) -> Sequence[Item]:
         return [replace(item, gold_rating=_gold_rating(item, pool, task)) for item in pool.items]
     if task.type != "labeling":
         return pool.items
-    known = {label.casefold(): label for label in task.labels}
+    known = task.spellings
     labelled = [(item, item.gold_label.casefold()) for item in pool.items if item.gold_label is not None]
     strays = [item for item, gold in labelled if gold not in known]
     # If no gold label at all is among the task's, the raters are being asked something else.

@@ -7,15 +7,15 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from lladar_core import Blocked, Json, LladarError
-from lladar_core.toolkit import digest
+from lladar_core import Blocked, Evaluation, LladarError
+from lladar_core.toolkit import digest, read_evaluation
 
-from .items import Item
+from .items import LETTERS, Item
 from .tasks import Task, Value
 
 FORMAT_VERSION = 1
@@ -23,6 +23,7 @@ JUDGE = "judge"
 """The rater that stands for the verdicts of the evaluation under review."""
 _APPLICATION_ID = int.from_bytes(b"LLRV")
 _BUSY_SECONDS = 30
+_FIRST_NAME = "first_name:"
 
 Kind = Literal["person", "model", "judge"]
 
@@ -40,6 +41,10 @@ class Rater:
     token: str | None
     """The secret in a person's link."""
     done: int
+    skipped: int = 0
+    """The items that they saw, and left without a label."""
+    first_name: str | None = None
+    """What they were called before they were renamed."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,22 @@ class Scenario:
 
     def order(self, rater: Rater, position: int, item: Item) -> list[int]:
         """The order in which this rater sees the item's answers."""
-        return sorted(range(len(item.answers)), key=lambda answer: digest([self.seed, rater.name, position, answer]))
+        name = rater.first_name or rater.name
+        return sorted(range(len(item.answers)), key=lambda answer: digest([self.seed, name, position, answer]))
+
+    def note_key(self, rater: Rater, position: int, item: Item) -> str:
+        """What the letters in this rater's note stand for, if they saw the answers in another order."""
+        order = self.order(rater, position, item)
+        moved = [f"their {LETTERS[place]} is {LETTERS[own]}" for place, own in enumerate(order) if place != own]
+        return f"{rater.name} saw the answers in another order: {', '.join(moved)} here." if moved else ""
+
+    def rater(self, name: str) -> Rater:
+        """A person or a model: the evaluation's own verdicts cannot be changed."""
+        named = {rater.name: rater for rater in self.raters if rater.kind != "judge"}
+        alike = (rater for known, rater in named.items() if known.casefold() == name.casefold())
+        if found := named.get(name) or next(alike, None):
+            return found
+        raise NotFound(f"Scenario {self.id} has no rater {name!r}. Its raters are: {', '.join(named) or 'none'}.")
 
 
 @dataclass(frozen=True)
@@ -121,7 +141,7 @@ class Store:
         seed: int,
         items: Sequence[Item],
         raters: Sequence[tuple[str, Kind]],
-        evaluation: Json | None,
+        evaluation: Evaluation | None,
     ) -> Scenario:
         with self._connection() as database:
             (number,) = database.execute(
@@ -146,6 +166,37 @@ class Store:
             for name, kind in raters:
                 _add_rater(database, scenario, name, kind)
         return self.scenario(scenario)
+
+    def rename(self, scenario: int, name: str) -> None:
+        with self._connection() as database:
+            database.execute("UPDATE scenarios SET name = ? WHERE id = ?", (name, scenario))
+
+    def rename_rater(self, rater: Rater, name: str) -> None:
+        """The first name stays on record, because the order in which they see answers is drawn from it."""
+        with self._connection() as database, _one_rater_called(name):
+            database.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (f"{_FIRST_NAME}{rater.id}", rater.name))
+            database.execute("UPDATE raters SET name = ? WHERE id = ?", (name, rater.id))
+
+    def remove_rater(self, rater: Rater) -> None:
+        with self._connection() as database:
+            database.execute("DELETE FROM raters WHERE id = ?", (rater.id,))
+
+    def replace_link(self, rater: Rater) -> Rater:
+        if not rater.token:
+            raise LladarError(f"{rater.name} is a model, and has no link.")
+        rater = replace(rater, token=new_token())
+        with self._connection() as database:
+            database.execute("UPDATE raters SET token = ? WHERE id = ?", (rater.token, rater.id))
+        return rater
+
+    def clear(self, rater: Rater, positions: Sequence[int]) -> None:
+        """The labels go, and their notes stay."""
+        labelled = {position for position, label in self.labels(rater).items() if label.value is not None}
+        if missing := [position for position in positions if position not in labelled]:
+            raise NotFound(f"{rater.name} has no label on item {missing[0]}. The export gives each label's position.")
+        with self._connection() as database:
+            query = "UPDATE labels SET value = NULL, saved = ? WHERE rater = ? AND position = ?"
+            database.executemany(query, ((_now(), rater.id, position) for position in positions))
 
     def delete(self, scenario: int) -> None:
         with self._connection() as database:
@@ -200,10 +251,10 @@ class Store:
             rows = database.execute("SELECT position, item FROM items WHERE scenario = ? ORDER BY 1", (scenario,))
             return {position: Item.from_json(json.loads(item)) for position, item in rows}
 
-    def evaluation(self, scenario: int) -> Json | None:
+    def evaluation(self, scenario: int) -> Evaluation | None:
         with self._connection() as database:
             row = database.execute("SELECT document FROM evaluations WHERE scenario = ?", (scenario,)).fetchone()
-        return json.loads(row[0]) if row else None
+        return read_evaluation(json.loads(row[0])) if row else None
 
     def labels(self, rater: Rater) -> dict[int, Label]:
         with self._connection() as database:
@@ -216,7 +267,14 @@ class Store:
     def save(self, rater: Rater, position: int, value: Value | None, note: str) -> None:
         """With no value, the note is saved and an earlier label stays."""
         with self._connection() as database:
-            _save(database, rater.id, position, value, note)
+            try:
+                _save(database, rater.id, position, value, note)
+            except sqlite3.IntegrityError:
+                raise NotFound(f"{rater.name} is no longer a rater of this scenario.") from None
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
 
 
 def _save(database: sqlite3.Connection, rater: int, position: int, value: Value | None, note: str) -> None:
@@ -228,18 +286,29 @@ def _save(database: sqlite3.Connection, rater: int, position: int, value: Value 
 
 
 def _add_rater(database: sqlite3.Connection, scenario: int, name: str, kind: Kind) -> int:
-    token = secrets.token_urlsafe(24) if kind == "person" else None
-    try:
+    with _one_rater_called(name):
         query = "INSERT INTO raters VALUES (NULL, ?, ?, ?, ?) RETURNING id"
+        token = new_token() if kind == "person" else None
         return int(database.execute(query, (scenario, name, kind, token)).fetchone()[0])
+
+
+@contextmanager
+def _one_rater_called(name: str) -> Iterator[None]:
+    try:
+        yield
     except sqlite3.IntegrityError:
         raise LladarError(f"There is already a rater called {name!r}. Choose another name.") from None
 
 
 def _raters(database: sqlite3.Connection, column: str, value: int | str) -> tuple[Rater, ...]:
-    done = "SELECT count(value) FROM labels WHERE rater = raters.id"
-    rows = database.execute(f"SELECT *, ({done}) FROM raters WHERE {column} = ? ORDER BY id", (value,))
-    return tuple(Rater(*row) for row in rows)
+    query = f"""
+        SELECT *,
+            (SELECT count(value) FROM labels WHERE rater = raters.id),
+            (SELECT count(*) - count(value) FROM labels WHERE rater = raters.id AND raters.kind = 'person'),
+            (SELECT value FROM settings WHERE settings.name = ? || raters.id)
+        FROM raters WHERE {column} = ? ORDER BY id
+    """
+    return tuple(Rater(*row) for row in database.execute(query, (_FIRST_NAME, value)))
 
 
 def _frozen(value: Any) -> Any:

@@ -34,7 +34,7 @@ CREATE TABLE IF NOT EXISTS raters (
     UNIQUE (scenario, name)
 );
 
--- A row with no value holds only a note.
+-- A row with no value is an item that was skipped, with any note.
 CREATE TABLE IF NOT EXISTS labels (
     rater INTEGER NOT NULL REFERENCES raters ON DELETE CASCADE,
     position INTEGER NOT NULL,

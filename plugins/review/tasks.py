@@ -15,6 +15,7 @@ from .items import LETTERS, Item
 Ranks = tuple[int, ...]
 Value = str | int | Ranks
 """A category, a rating, or the place of each answer in the item's own order. 1 is best, and a comparison is two."""
+Gold = Value | float
 
 QUESTIONS = {
     "labeling": "Which label fits?",
@@ -24,6 +25,7 @@ QUESTIONS = {
 }
 TYPES = tuple(QUESTIONS)
 CORRECT, INCORRECT = "correct", "incorrect"
+BAD_CASE = "bad question or reference"
 _OUTCOMES: dict[str, Ranks] = {"A": (1, 2), "B": (2, 1), "tie": (1, 1)}
 _TOP_OF_SCALE = 10
 _MOST_LABELS = 100
@@ -49,6 +51,15 @@ class Task:
     def level(self) -> Literal["nominal", "ordinal"]:
         """The level of measurement, for Krippendorff's alpha."""
         return "ordinal" if self.type in ("rating", "ranking") else "nominal"
+
+    @property
+    def judges_correctness(self) -> bool:
+        return self.type == "labeling" and self.spellings.keys() - {BAD_CASE} == {CORRECT, INCORRECT}
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Each label, by its name in lower case."""
+        return {label.casefold(): label for label in self.labels}
 
     def choices(self, item: Item) -> tuple[str, ...]:
         """What a rater picks from: once, or in a ranking once for each answer."""
@@ -80,9 +91,10 @@ class Task:
             return (outcome(*shown),)
         return tuple(self.choices(item)[place - 1] for place in shown)
 
-    def gold(self, item: Item) -> Value | None:
+    def gold(self, item: Item) -> Gold | None:
         if self.type == "rating":
-            return None if item.gold_rating is None else round(item.gold_rating)
+            rating = item.gold_rating
+            return None if rating is None else int(rating) if rating == int(rating) else round(rating, 6)
         if self.type == "labeling":
             return item.gold_label
         ranks = tuple(answer.gold_rank for answer in item.answers if answer.gold_rank is not None)
@@ -94,7 +106,7 @@ class Task:
             return (value,)
         return (outcome(*value),) if self.type == "comparison" else value
 
-    def score(self, value: Value, gold: Value) -> float | None:
+    def score(self, value: Value, gold: Gold) -> float | None:
         """1 for the gold label. For a ranking, the share of the pairs that gold orders which are ordered alike."""
         if self.type == "ranking" and isinstance(value, tuple) and isinstance(gold, tuple):
             pairs = [
@@ -103,11 +115,14 @@ class Task:
                 if right != "tie"
             ]
             return sum(ours == right for ours, right in pairs) / len(pairs) if pairs else None
+        if isinstance(gold, float):  # Between two points of the scale: the nearest is right.
+            return float(isinstance(value, int) and abs(value - gold) <= 0.5)
         return float(self.units(value) == self.units(gold))
 
-    def spelled_gold(self, item: Item) -> str | int | None:
+    def spelled_gold(self, item: Item) -> str | float | None:
         """Gold is an order, even where raters sort into buckets."""
-        return None if (gold := self.gold(item)) is None else replace(self, labels=()).spelled(gold)
+        gold = self.gold(item)
+        return gold if gold is None or isinstance(gold, float) else replace(self, labels=()).spelled(gold)
 
     def spelled(self, value: Value) -> str | int:
         """A value for people to read. Letters name the answers in the item's own order: `B>A=C`."""
@@ -164,17 +179,23 @@ def adjusted(task: Task, question: str | None = None, labels: Sequence[str] = ()
         raise LladarError(f"A {task.type} scenario takes no labels. Leave them out, or choose labeling.")
     if scale and task.type != "rating":
         raise LladarError(f"A {task.type} scenario takes no scale. Leave it out, or choose rating.")
-    task = replace(
-        task,
-        question=(question or "").strip() or task.question,
-        labels=names or task.labels,
-        scale=_scale(scale) if scale else task.scale,
-    )
+    ends, worded = _scale(scale) if scale else task.scale, (question or "").strip() or task.question
+    if worded == task.question:
+        worded = _rescaled(worded, task.scale, ends)
+    task = replace(task, question=worded, labels=names or task.labels, scale=ends)
     if (task.labels or task.type == "labeling") and not 2 <= len(task.labels) <= _MOST_LABELS:
         raise LladarError(f"There must be from 2 to {_MOST_LABELS} labels. Name them, or choose a preset.")
-    if len({label.casefold() for label in task.labels}) < len(task.labels):
+    if len(task.spellings) < len(task.labels):
         raise LladarError("Two labels have the same name. Rename one.")
     return task
+
+
+def _rescaled(question: str, old: tuple[int, int], new: tuple[int, int]) -> str:
+    """A question that names both ends of its scale names the new ones."""
+    ends = dict(zip(map(str, old), map(str, new), strict=True))
+    if not ends.keys() <= set(re.findall(r"\d+", question)):
+        return question
+    return re.sub(r"\d+", lambda number: ends.get(number[0], number[0]), question)
 
 
 def fits_scale(low: float, high: float) -> bool:

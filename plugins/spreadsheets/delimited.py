@@ -27,6 +27,8 @@ def cells(path: Path, is_header: Callable[[list[str]], bool] | None = None) -> C
         separator, lines[0] = hint[1], "\n"
     else:
         separator = max(",\t;|", key=lambda separator: _fit(lines, separator, is_header))
+        if _fit(lines, separator, is_header) == (1, 1):  # One column: its commas are text.
+            separator = "\N{INFORMATION SEPARATOR ONE}"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start = 1
     try:

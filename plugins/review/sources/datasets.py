@@ -8,7 +8,7 @@ from typing import Protocol
 
 from lladar_core import Json, LladarError, read_rows
 
-from ..items import Pool
+from ..pool import Pool
 from ..store import NotFound
 from .threads import thread_pool
 

@@ -1,20 +1,30 @@
-"""LLaDAR's own results: an evaluation's answers, cue groups and transcripts, and the answers of several runs."""
+"""An evaluation's answers, doubtful verdicts, cue groups and transcripts."""
 
 from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from lladar_core import Json, LladarError
-from lladar_core.toolkit import digest, read_evaluation, validate
+from lladar_core import Case, Context, Evaluation, Json, LladarError
+from lladar_core.toolkit import HEADLINE, digest, read_evaluation
 
-from ..items import LETTERS, Answer, Item, Pool, Turn
-from ..tasks import CORRECT, INCORRECT, PRESETS, Task, fits_scale
-from .files import File, from_file, rows_of
-from .threads import split_dialogue, turn_of
+from ..items import Answer, Item, Turn
+from ..pool import Pool
+from ..tasks import BAD_CASE, CORRECT, INCORRECT, PRESETS, Task, fits_scale
+from .files import File, from_file
+from .turns import said, split_dialogue, turn_of
 
-_HEADLINE = "correct"
+Entry = Mapping[str, Any]
+"""One of an evaluation's items or cases."""
+_GROUNDED = "grounded"
+_GROUNDED_TASK = Task(
+    "labeling",
+    "Do the sources and tool results support everything that the answer claims? A refusal claims nothing.",
+    ("yes", "no"),
+)
 _BEHAVIOR = "behavior"
 _CUE_TASK = Task(
     "labeling",
@@ -23,14 +33,14 @@ _CUE_TASK = Task(
 )
 
 
-def from_evaluation(file: File, seed: int, dimension: str | None = None, preferred: str = _HEADLINE) -> Pool:
+def from_evaluation(file: File, seed: int, dimension: str | None = None, preferred: str = HEADLINE) -> Pool:
     """One trial of each judged case, drawn at random, so that a sample of the items is a sample of the cases."""
-    evaluation: Json = dict(read_evaluation(file.path))
+    evaluation = read_evaluation(file.path)
     rubric = _dimension(evaluation, dimension, preferred, file)
     name, cases = rubric["name"], {case["record_index"]: case for case in evaluation["cases"]}
-    trials: dict[int, list[Json]] = {}
+    trials: dict[int, list[Entry]] = {}
     for trial in evaluation["items"]:
-        if name in trial["values"] and (name != _HEADLINE or cases[trial["record_index"]]["judged"]):
+        if name in trial["values"] and (name != HEADLINE or cases[trial["record_index"]]["judged"]):
             trials.setdefault(trial["record_index"], []).append(trial)
     if not trials:
         raise LladarError(
@@ -38,22 +48,56 @@ def from_evaluation(file: File, seed: int, dimension: str | None = None, preferr
         )
     rng = random.Random(digest([seed, "trial"]))
     drawn = [rng.choice(repeats) for repeats in trials.values()]
-    items = [_item(trial, cases[trial["record_index"]], name) for trial in drawn]
+    items = [_item(trial, cases[trial["record_index"]], name, evaluation) for trial in drawn]
     return Pool(file.name, items, _task(rubric), evaluation=evaluation)
 
 
-def from_transcripts(file: File, seed: int, dimension: str | None = None) -> Pool:
+def from_doubts(file: File, dimension: str | None = None) -> Pool:
+    """Each distinct answer that the judge failed, was unsure of or could not judge, unless a person has decided it."""
+    evaluation = read_evaluation(file.path)
+    rubric = _dimension(evaluation, dimension, HEADLINE, file)
+    name, cases = rubric["name"], {case["record_index"]: case for case in evaluation["cases"]}
+    if rubric["type"] != "boolean" or not (name == HEADLINE or rubric.get("better")):
+        raise LladarError(f"{file.name}: {name!r} is not a pass or a fail. Choose another dimension, or a sample.")
+    items: dict[str, Item] = {}
+    urgent = set()
+    for trial in evaluation["items"]:
+        value = trial["values"].get(name)
+        if name == HEADLINE:
+            if _is_corrected(trial) or _reference(trial) == "":
+                continue
+            unsure = trial["status"] == "judge_error" or (value is not None and trial.get("unsure", False))
+        else:
+            unsure = name in trial.get("unjudged", {})
+        if unsure or value is (rubric.get("better") == "lower"):
+            item = _item(trial, cases[trial["record_index"]], name, evaluation)
+            record = (trial["question"], trial["expected_answer"], (trial["actual_response"] or "").strip())
+            first = items.setdefault(ascii(record if name == HEADLINE else (item.context, item.answers)), item)
+            urgent |= {first.id} if unsure else set()
+    if not items:
+        raise LladarError(f"{file.name}: no verdict on {name!r} is unsure or failed. Review a random sample instead.")
+    task = _task(rubric)
+    return Pool(
+        f"the doubtful verdicts in {file.name}",
+        [replace(item, doubtful=True) for item in items.values()],
+        replace(task, labels=(*task.labels, BAD_CASE)) if name == HEADLINE else task,
+        evaluation=evaluation,
+        urgent=frozenset(urgent),
+    )
+
+
+def from_transcripts(file: File, ctx: Context, seed: int, dimension: str | None = None) -> Pool:
     """Whole conversations: from an evaluation, with its verdicts, or from a run's own file."""
     if file.path.suffix.lower() != ".json":
-        return from_file(file)
+        return from_file(file, ctx)
     pool = from_evaluation(file, seed, dimension, _BEHAVIOR)
-    if not any(trial.get("messages") for trial in (pool.evaluation or {})["items"]):
+    if not (pool.evaluation and any(trial.get("messages") for trial in pool.evaluation["items"])):
         raise LladarError(f"{file.name}: there is no conversation in it. Review it as an evaluation instead.")
     return pool
 
 
 def from_cue_groups(file: File) -> Pool:
-    evaluation: Json = dict(read_evaluation(file.path))
+    evaluation = read_evaluation(file.path)
     items = [
         Item(str(number), (), tuple(map(_column, entry["columns"])), group=entry["dimension"])
         for number, entry in enumerate(evaluation["answer_sets"], 1)
@@ -64,54 +108,10 @@ def from_cue_groups(file: File) -> Pool:
     return Pool(f"the cue groups in {file.name}", items, _CUE_TASK, together=True, evaluation=evaluation)
 
 
-def from_runs(files: Sequence[File]) -> Pool:
-    """The questions that every run answered, and not all in the same words."""
-    if not 2 <= len(files) <= len(LETTERS):
-        raise LladarError(f"Give from 2 to {len(LETTERS)} runs to compare, not {len(files)}.")
-    names = [file.name for file in files]
-    if len(set(names)) < len(names):
-        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-    runs = list(map(_answers, files))
-    shared = [record for record in runs[0] if all(record in run for run in runs)]
-    items = [
-        Item(
-            str(number),
-            (Turn("user", question),),
-            tuple(Answer.of(run[question, expected], name) for run, name in zip(runs, names, strict=True)),
-            expected,
-        )
-        for number, (question, expected) in enumerate(shared, 1)
-        if len({run[question, expected].strip() for run in runs}) > 1
-    ]
-    title = " and ".join(names)
-    if not items:
-        cause = "give the same answers throughout" if shared else "have no answered question in common"
-        raise LladarError(f"{title} {cause}, so there is nothing to compare. Choose other runs.")
-    same = len(shared) - len(items)
-    remark = f"Left out {same} question(s) that every run answered in the same words." if same else ""
-    return Pool(title, items, Task.plain("comparison" if len(files) == 2 else "ranking"), remark=remark)
-
-
-def _answers(file: File) -> dict[tuple[str, str], str]:
-    """The first answer to each record, from an evaluation or a responses file."""
-    if file.path.suffix.lower() == ".json":
-        records: list[Json] = [dict(item) for item in read_evaluation(file.path)["items"]]
-    else:
-        rows = rows_of(file)
-        for row in rows:
-            validate(row.fields, {"required": ["question"]}, row.where)
-        records = [row.fields for row in rows]
-    answers: dict[tuple[str, str], str] = {}
-    for record in records:
-        if (answer := record.get("actual_response", record.get("answer"))) not in (None, ""):
-            answers.setdefault((str(record["question"]), str(record.get("expected_answer", ""))), str(answer))
-    return answers
-
-
-def _dimension(evaluation: Json, name: str | None, preferred: str, file: File) -> Json:
+def _dimension(evaluation: Evaluation, name: str | None, preferred: str, file: File) -> Json:
     dimensions: dict[str, Json] = {dimension["name"]: dimension for dimension in evaluation["plan"]["dimensions"]}
-    candidates = (preferred, _HEADLINE, _BEHAVIOR, *dimensions)
-    name = name or next((known for known in candidates if known in dimensions), _HEADLINE)
+    candidates = (preferred, HEADLINE, _BEHAVIOR, *dimensions)
+    name = name or next((known for known in candidates if known in dimensions), HEADLINE)
     if name not in dimensions:
         raise LladarError(f"{file.name}: its rubric has no {name!r}. Choose from: {', '.join(dimensions)}.")
     dimension = dimensions[name]
@@ -121,34 +121,51 @@ def _dimension(evaluation: Json, name: str | None, preferred: str, file: File) -
 
 
 def _task(dimension: Json) -> Task:
-    if dimension["name"] == _HEADLINE:
+    if dimension["name"] == HEADLINE:
         return PRESETS["correctness"]
+    if dimension["name"] == _GROUNDED and dimension["type"] == "boolean":
+        return _GROUNDED_TASK
     question = ": ".join(filter(None, [dimension["name"].replace("_", " ").capitalize(), dimension.get("description")]))
     if dimension["type"] == "numeric":
         return Task("rating", question, scale=(int(dimension.get("minimum") or 0), int(dimension["maximum"])))
     return Task("labeling", question, tuple(dimension.get("labels") or ("yes", "no")))
 
 
-def _verdict(trial: Json, dimension: str) -> str | int:
-    value: str | float = trial["values"][dimension]
+def _verdict(trial: Entry, dimension: str) -> str | int | None:
+    value: str | float | None = trial["values"].get(dimension)
     if isinstance(value, bool):
-        return ((INCORRECT, CORRECT) if dimension == _HEADLINE else ("no", "yes"))[value]
-    return value if isinstance(value, str) else round(value)
+        return ((INCORRECT, CORRECT) if dimension == HEADLINE else ("no", "yes"))[value]
+    return round(value) if isinstance(value, float) else value
 
 
-def _item(trial: Json, case: Json, dimension: str) -> Item:
-    turns = list(map(turn_of, trial.get("messages", ())))
-    context, answer = split_dialogue(
-        turns or [Turn("user", trial["question"]), Turn("assistant", trial["actual_response"] or "")]
-    )
-    return Item(
-        f"{trial['record_index']}:{trial['trial']}",
-        context,
-        (answer,),
-        reference=trial["expected_answer"],
+def _is_corrected(trial: Entry) -> bool:
+    return bool(trial.get("details", {}).get("corrected"))
+
+
+def _reference(trial: Entry) -> str:
+    return Case("", trial["expected_answer"]).reference or ""
+
+
+def _turns(trial: Entry, passages: list[Json]) -> list[Turn]:
+    last = said("assistant", trial["actual_response"] or "", trial, passages)
+    turns = [turn_of(message, passages) for message in trial.get("messages", ())]
+    if turns and not any(turn.sources or turn.tool_calls for turn in turns):
+        turns[-1] = replace(turns[-1], sources=last.sources, tool_calls=last.tool_calls)
+    return turns or [Turn("user", trial["question"]), last]
+
+
+def _item(trial: Entry, case: Entry, dimension: str, evaluation: Evaluation) -> Item:
+    context, answer = split_dialogue(_turns(trial, evaluation.get("passages", [])))
+    item = Item(f"{trial['record_index']}:{trial['trial']}", context, (answer,), verdict=_verdict(trial, dimension))
+    if dimension == HEADLINE:
+        item = replace(item, record_index=trial["record_index"], corrected=_is_corrected(trial))
+    if dimension == _GROUNDED and (trial.get("sources") or trial.get("tool_calls")):
+        return item  # A right answer may be ungrounded, and the reference would pass for a source.
+    return replace(
+        item,
+        reference=_reference(trial),
+        also_accepted=case.get("also_accepted", ()),
         evidence="\n\n".join(entry["quote"] for entry in case.get("evidence", ())),
-        verdict=_verdict(trial, dimension),
-        record_index=trial["record_index"] if dimension == _HEADLINE else None,
     )
 
 

@@ -4,26 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lladar_core import Json, LladarError, Row, read_rows
-from lladar_core.toolkit import read_json, validate
+from lladar_core import Context, Json, LladarError, Row, read_rows
+from lladar_core.toolkit import counted, read_json, shortened, validate
 
-from ..items import LETTERS, Answer, Item, Pool, Turn
+from ..items import LETTERS, Answer, Item, Turn
+from ..pool import Pool
 from ..tasks import PRESETS, Task
-from .threads import split_dialogue, thread_pool, turn_of
+from .columns import ROLES, Cells, Picked, UnknownColumns, column_name, header_cells, known_column
+from .threads import thread_pool
+from .turns import listed, said, split_dialogue, turn_of
 
-_QUESTION = ("question", "prompt", "input")
-_ANSWER = ("answer", "actual_response", "response", "output")
-_TEXT = ("text", "content", "sentence")
-_REFERENCE = ("expected_answer", "reference")
-_GOLD = ("gold", "gold_label", "ground_truth", "label", "rating", "winner")
-_PRODUCER = ("producer", "model")
-_SIDE = re.compile(r"(?:answer|response|output)_([a-z]|\d\d?)")
-_KEY_COLUMNS = ("answer_a", "response_a", "answer_1", "response_1", "chosen", *_ANSWER, *_TEXT)
-_RATING = re.compile(r"\d\d?(\.\d+)?")
+_RATING = re.compile(r"\d\d?(\.\d+|,\d\d?)?")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True)
@@ -32,30 +27,60 @@ class File:
     name: str
     """What the user calls it. An upload is read from a temporary path."""
 
+    @property
+    def is_table(self) -> bool:
+        return self.path.suffix.lower() in _TABLES
 
-def from_file(file: File) -> Pool:
-    rows = rows_of(file)
+
+def from_file(file: File, ctx: Context, picked: Picked | None = None) -> Pool:
+    picked = picked or {}
+    if strays := [role for role in picked if role not in ROLES]:
+        raise LladarError(f"No column can be the {strays[0]!r}. Choose from: {', '.join(ROLES)}.")
+    header: list[str] = []
+    if file.is_table:
+        picked = {role: column_name(name) for role, name in picked.items()}
+        header = [name for name in picked.values() if name] or [known_column(file.path, ctx) or ""]
+        if not all(header):
+            raise _unknown(file, ctx)
+    rows = rows_of(file, header)
+    for name in picked.values():
+        if name and not any(name in row.fields for row in rows):
+            raise LladarError(f"{file.name}: there is no column {name!r}. {_has(file, ctx)}")
     for row in rows:
         validate(row.fields, "review-item", row.where)
-    if "thread_id" in rows[0].fields:
+    if "thread_id" in rows[0].fields and "messages" in rows[0].fields:
         for row in rows:
             validate(row.fields, "review-item#thread", row.where)
         return thread_pool(file.name, [row.fields for row in rows], [row.where for row in rows])
-    items = [item for number, row in enumerate(rows, 1) if (item := _item(row, number))]
+    items = [item for number, row in enumerate(rows, 1) if (item := _item(Cells(row, picked), number))]
     if not items:
-        raise LladarError(
-            f"{file.name}: no row has anything to review. Give it a column called text; or question and answer; "
-            "or question, answer_a and answer_b."
-        )
+        raise _unknown(file, ctx)
     labels = tuple(sorted({item.gold_label.casefold(): item.gold_label for item in items if item.gold_label}.values()))
     empty = len(rows) - len(items)
-    remark = f"Left out {empty} row(s) with nothing to review." if empty else ""
+    remark = f"Left out {counted(empty, 'row')} with nothing to review." if empty else ""
     return Pool(file.name, items, _suggested(items, labels), labels=labels, remark=remark)
 
 
-def rows_of(file: File) -> list[Row]:
-    suffix = file.path.suffix.lower()
-    if suffix == ".json":
+def column_names(file: File, ctx: Context) -> list[str]:
+    if file.is_table:
+        return header_cells(file.path, ctx)
+    return list(dict.fromkeys(name for row in rows_of(file) for name in row.fields))
+
+
+def _has(file: File, ctx: Context) -> str:
+    return f"Its columns are: {shortened(', '.join(column_names(file, ctx)), 300) or 'none'}."
+
+
+def _unknown(file: File, ctx: Context) -> UnknownColumns:
+    return UnknownColumns(
+        f"{file.name}: no row has anything to review. It needs a text; or an answer; or an answer_a and an answer_b. "
+        + _has(file, ctx)
+    )
+
+
+def rows_of(file: File, header: Sequence[str] = ()) -> list[Row]:
+    """A table's header is the first row with all of these columns."""
+    if file.path.suffix.lower() == ".json":
         document = read_json(file.path)
         # The store of public datasets keeps its threads under `samples`.
         records = document.get("samples") if isinstance(document, dict) else document
@@ -65,7 +90,7 @@ def rows_of(file: File) -> list[Row]:
             )
         rows: list[Row] = [_Record(record, file.name, number) for number, record in enumerate(records, 1)]
     else:
-        rows = list(read_rows(file.path, _key_column(file.path) if suffix != ".jsonl" else ()))
+        rows = list(read_rows(file.path, header))
     if not rows:
         raise LladarError(f"{file.name}: there is no row in it. Check that this is the right file.")
     return [replace(row, file=file.name) for row in rows]
@@ -77,52 +102,50 @@ class _Record(Row):
         return f"{self.file}, record {self.line}"
 
 
-def _key_column(path: Path) -> tuple[str, ...]:
-    """A column by which the header can be found below a title."""
-    for column in _KEY_COLUMNS:
-        with suppress(LladarError, StopIteration):
-            next(read_rows(path, [column]))
-            return (column,)
-    return ()
+def _item(cells: Cells, number: int) -> Item | None:
+    context = (Turn("user", question),) if (question := cells.of("question")) else ()
+    item = Item(cells.of("id") or str(number), context, (), cells.of("expected_answer"), where=cells.row.where)
+    if item.reference:
+        item = replace(item, also_accepted=list(map(str, listed(cells.row.fields.get("also_accepted")) or ())))
+    item = replace(item, text=cells.of("text"), answers=_rivals(cells))
+    if not item.answers:
+        item = _with_one_answer(_with_gold(item, " ".join(cells.of("gold").split())), cells)
+    return replace(item, columns=cells.rest()) if item.answers else None
 
 
-def _item(row: Row, number: int) -> Item | None:
-    fields = row.fields
-    context = (Turn("user", question),) if (question := _first(fields, _QUESTION)) else ()
-    item = Item(_first(fields, ["id"]) or str(number), context, (), _first(fields, _REFERENCE), where=row.where)
-    if answers := _rivals(row):
-        return replace(item, answers=answers)
-    producer, gold = _first(fields, _PRODUCER), " ".join(_first(fields, _GOLD).split()) or None
-    item = replace(item, gold_label=gold)
-    if gold and _RATING.fullmatch(gold):
-        # pandas saves the 1 of a column with gaps as 1.0.
-        item = replace(item, gold_label=gold.removesuffix(".0"), gold_rating=float(gold))
+def _with_gold(item: Item, gold: str) -> Item:
+    if not _RATING.fullmatch(gold):
+        return replace(item, gold_label=gold or None)
+    # pandas saves the 1 of a column with gaps as 1.0, and a German spreadsheet as 1,0.
+    return replace(item, gold_label=re.sub(r"[.,]0$", "", gold), gold_rating=float(gold.replace(",", ".")))
+
+
+def _with_one_answer(item: Item, cells: Cells) -> Item:
+    fields, producer = cells.row.fields, cells.of("producer")
     if dialogue := _dialogue(fields):
+        cells.take("messages" if isinstance(fields.get("messages"), list) else "turns")
         opening, answer = split_dialogue(dialogue, producer)
         return replace(item, context=opening, answers=(answer,))
-    if text := _first(fields, _ANSWER):
-        return replace(item, answers=(Answer.of(text, producer),))
-    if text := _first(fields, _TEXT):
-        return replace(item, answers=(Answer((Turn("content", text),), producer),))
-    return None
+    if text := cells.of("answer"):
+        return replace(item, answers=(Answer((said("assistant", text, fields),), producer),))
+    # Where other rows have answers about their texts, this row's is missing.
+    if item.text and not (item.context and cells.has("answer")):
+        return replace(item, text="", answers=(Answer((Turn("content", item.text),), producer),))
+    return item
 
 
-def _rivals(row: Row) -> tuple[Answer, ...]:
+def _rivals(cells: Cells) -> tuple[Answer, ...]:
     """The row's answers, if it has several to compare."""
-    fields = row.fields
-    if "chosen" in fields and "rejected" in fields:
-        return tuple(Answer.of(_first(fields, [n]), n, rank) for rank, n in enumerate(("chosen", "rejected"), 1))
-    if isinstance(fields.get("answers"), list):
-        texts = dict(zip(LETTERS.lower(), map(str, fields["answers"]), strict=False))
-    else:
-        texts = {
-            side[1]: text for name in fields if (side := _SIDE.fullmatch(name)) and (text := _first(fields, [name]))
-        }
-    ranks = _gold_ranks(_first(fields, _GOLD), list(texts), row.where) if texts else {}
+    fields = cells.row.fields
+    texts = cells.sides()
+    if not (texts or cells.picked.get("answer")):
+        if "chosen" in fields and "rejected" in fields:
+            return tuple(Answer.of(cells.take(n), n, rank) for rank, n in enumerate(("chosen", "rejected"), 1))
+        if isinstance(fields.get("answers"), list) and cells.take("answers"):
+            texts = dict(zip(LETTERS.lower(), map(str, fields["answers"]), strict=False))
+    ranks = _gold_ranks(cells.of("gold"), list(texts), cells.row.where) if texts else {}
     return tuple(
-        Answer.of(
-            texts[side], _first(fields, [f"{name}_{side}" for name in _PRODUCER]) or side.upper(), ranks.get(side)
-        )
+        Answer.of(texts[side], cells.take(f"producer_{side}", f"model_{side}") or side.upper(), ranks.get(side))
         for side in sorted(texts)
     )
 
@@ -163,9 +186,3 @@ def _suggested(items: Sequence[Item], labels: tuple[str, ...]) -> Task:
         if max(ratings) <= high:
             return replace(Task.plain("rating"), scale=(low, high))
     return Task.plain("labeling")
-
-
-def _first(fields: Json, names: Sequence[str]) -> str:
-    values = (fields[name] for name in names if fields.get(name) is not None)
-    texts = (str(value).lower() if isinstance(value, bool) else str(value) for value in values)
-    return next((text for text in texts if text.strip()), "")

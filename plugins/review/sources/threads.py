@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from lladar_core import Json
 
-from ..items import Answer, Item, Pool, Turn
+from ..items import Answer, Item
+from ..pool import Pool
 from ..tasks import Task, starting_task
+from .turns import split_dialogue, turn_of
 
 _SIDE = re.compile(r"(?:assistant|user)_([a-z])")
-_ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 
 
 def thread_pool(name: str, threads: Sequence[Json], places: Sequence[str] = ()) -> Pool:
@@ -24,16 +25,6 @@ def thread_pool(name: str, threads: Sequence[Json], places: Sequence[str] = ()) 
     task = starting_task(Task.plain("comparison" if len(items[0].answers) > 1 else "labeling"), kind)
     task = replace(task, question=metadata.get("instruction", task.question))
     return Pool(name, items, task, labels=labels, gold_scale=(1, 5))
-
-
-def split_dialogue(turns: Sequence[Turn], producer: str = "") -> tuple[tuple[Turn, ...], Answer]:
-    """What led up to the agent's first turn, and the rest, which is what gets judged."""
-    first = next((index for index, turn in enumerate(turns) if turn.role == "assistant"), len(turns) - 1)
-    return tuple(turns[:first]), Answer(tuple(turns[first:]), producer)
-
-
-def turn_of(message: Json) -> Turn:
-    return Turn(_ROLES.get(message.get("role", ""), "content"), message["content"])
 
 
 def _side_of(message: Json) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 import secrets
@@ -11,19 +12,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from flask import Flask, render_template, request
+from flask import Flask, render_template
 from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from lladar_core import Blocked, LladarError, Metric
-from lladar_core.toolkit import digest, redact
+from lladar_core.toolkit import counted, digest, redact
 
 from ..items import LETTERS
 from ..store import NotFound
 from ..wording import cell_text, percent, title_of
-from . import dev, guards, owner, rater, wizard
-from .site import UPLOAD_LIMIT, Site
+from . import dev, guards, owner, rater, undoing, wizard
+from .site import UPLOAD_LIMIT, Site, from_script
 
 _LOOPBACK = "127.0.0.1"
 _THREADS = 8
@@ -44,15 +45,19 @@ def create_app(site: Site) -> Flask:
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(csrf_token=guards.csrf_token, letters=LETTERS)
-    app.jinja_env.filters.update(cell=cell_text, percent=percent, title_of=title_of)
+    app.jinja_env.filters.update(cell=cell_text, percent=percent, title_of=title_of, counted=counted, as_text=_as_text)
     app.jinja_env.tests["metric"] = lambda value: isinstance(value, Metric)
     app.before_request(guards.refuse_forgery)
     app.after_request(guards.add_headers)
     app.register_error_handler(HTTPException, _failure)
     app.register_error_handler(LladarError, _failure)
-    for pages in (owner.entrance, owner.pages, wizard.pages, rater.pages, *([dev.pages] if site.dev else [])):
+    for pages in (owner.entrance, owner.pages, undoing.pages, wizard.pages, rater.pages, *[dev.pages] * site.dev):
         app.register_blueprint(pages)
     return app
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _failure(error: HTTPException | LladarError) -> ResponseReturnValue:
@@ -68,7 +73,7 @@ def _failure(error: HTTPException | LladarError) -> ResponseReturnValue:
     else:
         status = 404 if isinstance(error, NotFound) else 503 if isinstance(error, Blocked) else 400
         message = redact(str(error))
-    if request.path.startswith("/api/"):
+    if from_script():
         return {"status": "error", "error": message}, status
     return render_template("message.html", title="That did not work", message=message), status
 

@@ -6,12 +6,14 @@ import secrets
 
 from flask import Response, abort, request, session
 
+from lladar_core.toolkit import digest
+
 from .site import site
 
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; "
-        "frame-ancestors 'none'; base-uri 'none'"
+        "connect-src 'self'; frame-ancestors 'none'; base-uri 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     # A rater's token is in the address. `no-referrer` would also blank the Origin of our own forms.
@@ -34,11 +36,20 @@ def refuse_forgery() -> None:
         abort(403, "This request came from another site, so it was refused.")
     # Scripts call the development API with no session. A browser always names the origin of a POST.
     if request.blueprint != "dev" and not same(request.form.get("csrf_token", ""), csrf_token()):
-        abort(403, "This form is out of date, or cookies are off. Go back, reload the page, and try again.")
+        abort(403, "This form is out of date, or cookies are off. Reload its page, and try again.")
+
+
+def sign_in_owner() -> None:
+    session["owner"] = digest(site().owner_token)
+
+
+def is_owner() -> bool:
+    """A session ends with the link that began it."""
+    return "owner" in session and session["owner"] == digest(site().owner_token)
 
 
 def require_owner() -> None:
-    if not session.get("owner"):
+    if not is_owner():
         abort(403, "This page is the owner's. Open the link that `lladar serve` printed.")
 
 

@@ -6,17 +6,19 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, session, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from lladar_core import LladarError
+from lladar_core.services.agreement import Agreement
+from lladar_core.services.corrections import Corrections
 
-from .. import scenarios
+from .. import scenarios, verdicts
 from ..ballots import Ballots
 from ..export import labels_file, reviewed_evaluation
 from ..items import Item
 from ..results import results_of
-from .guards import require_owner, same
+from .guards import is_owner, require_owner, same, sign_in_owner
 from .site import site
 
 _MOST_TO_DISCUSS = 100
@@ -31,9 +33,9 @@ def home() -> ResponseReturnValue:
     if "token" in request.args:
         if not same(request.args["token"], site().owner_token):
             abort(403, "This link is not valid. Open the one that `lladar serve` printed.")
-        session["owner"] = True
+        sign_in_owner()
         return redirect(url_for(".home"))
-    if not session.get("owner"):
+    if not is_owner():
         message = "To review, open the link that you were sent. To manage, open the one that `lladar serve` printed."
         return render_template("message.html", title="LLaDAR review", message=message)
     return render_template("scenarios.html", scenarios=site().store.scenarios())
@@ -64,19 +66,19 @@ def add_rater(number: int) -> ResponseReturnValue:
     return redirect(url_for(".raters", number=number), 303)
 
 
-@pages.post("/delete")
-def delete(number: int) -> ResponseReturnValue:
-    site().store.delete(site().store.scenario(number).id)
-    return redirect(url_for("entrance.home"), 303)
-
-
 @pages.get("/results")
 def results(number: int) -> ResponseReturnValue:
     scenario = site().store.scenario(number)
-    figures = results_of(site().store, scenario)
+    with site().context() as ctx:
+        figures = results_of(site().store, scenario, ctx.service(Agreement))
     disputes = sorted(_to_discuss(figures.ballots), key=lambda dispute: not dispute.disagreed)
     return render_template(
-        "results.html", scenario=scenario, results=figures, disputes=disputes[:_MOST_TO_DISCUSS], total=len(disputes)
+        "results.html",
+        scenario=scenario,
+        results=figures,
+        disputes=disputes[:_MOST_TO_DISCUSS],
+        total=len(disputes),
+        corrects=verdicts.are_verdicts(figures.ballots) and bool(figures.ballots.items[1].reference),
     )
 
 
@@ -88,16 +90,27 @@ def labels(number: int, suffix: str) -> ResponseReturnValue:
 
 @pages.get("/evaluation.json")
 def evaluation(number: int) -> ResponseReturnValue:
-    content = reviewed_evaluation(site().store, site().store.scenario(number))
+    with site().context() as ctx:
+        content = reviewed_evaluation(site().store, site().store.scenario(number), ctx.service(Agreement))
     return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-reviewed.json")
+
+
+@pages.get("/corrections.<suffix>")
+def corrections(number: int, suffix: str) -> ResponseReturnValue:
+    store = site().store
+    found = verdicts.decisions(Ballots.read(store, store.scenario(number)), store.evaluation(number))
+    with site().context() as ctx:
+        rows = verdicts.correction_rows(found, ctx.service(Corrections))
+    content = verdicts.records_file(list(rows.values()), f".{suffix}")
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-corrections.{suffix}")
 
 
 @dataclass(frozen=True)
 class Dispute:
     position: int
     item: Item
-    opinions: list[tuple[str, str | int, str]]
-    """Each rater's name, label and note."""
+    opinions: list[tuple[str, str | float, str, str]]
+    """Each rater's name, label and note, and what the letters in that note stand for."""
     disagreed: bool
 
 
@@ -112,10 +125,15 @@ def _to_discuss(ballots: Ballots) -> Iterator[Dispute]:
             gold is not None and any(task.score(v, gold) not in (1, None) for v in values)
         )
         if disagreed or any(label.note and rater.kind == "person" for rater, label in labels.items()):
-            opinions = [
-                (rater.name, "–" if label.value is None else task.spelled(label.value), label.note)
+            opinions: list[tuple[str, str | float, str, str]] = [
+                (
+                    rater.name,
+                    "–" if label.value is None else task.spelled(label.value),
+                    label.note,
+                    ballots.scenario.note_key(rater, position, item),
+                )
                 for rater, label in labels.items()
             ]
             if (right := task.spelled_gold(item)) is not None:
-                opinions.append(("gold", right, ""))
+                opinions.append(("gold", right, "", ""))
             yield Dispute(position, item, opinions, disagreed)

@@ -66,7 +66,7 @@ def test_a_failed_download_is_one_line_and_keeps_what_is_stored(hub, identifier)
     ],
 )
 def test_a_split_and_subsets_choose_the_files(words, count):
-    assert f"Stored {count} of {count} row(s)" in lladar("datasets", "download", *words).stdout
+    assert f"Stored {count} of {count} rows" in lladar("datasets", "download", *words).stdout
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_dialogues_that_part_early_or_end_in_silence_are_kept_whole():
 def test_ties_give_no_question_and_do_not_count_towards_the_limit():
     votes = [chatbot_arena(n, winner) for n, winner in enumerate(["tie", "model_b", "tie (bothbad)"] * 5)]
     result = lladar("datasets", "export", "chatbot_arena", "--from", write_jsonl("votes.jsonl", votes), "--limit", 4)
-    assert "Left out 10 row(s): neither answer was preferred" in result.stderr
+    assert "Left out 10 rows: neither answer was preferred" in result.stderr
     assert list(map(right_option, read_jsonl("dataset.jsonl"))) == ["No one"] * 4
 
 

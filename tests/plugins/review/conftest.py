@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -123,3 +125,62 @@ def server():
     for process in processes:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def address(review):
+    """`address(**settings)` serves the app from a thread, which is quicker to start than a process."""
+    from werkzeug.serving import make_server
+
+    servers = []
+
+    def start(**settings):
+        servers.append(server := make_server("127.0.0.1", 0, review.start(**settings), threaded=True))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visitor(browser):
+    """Opens an address in a browser profile of its own. An error on a page fails the test, unless it is `expected`."""
+    contexts, errors = [], []
+
+    def visit(address, expected=(), **device):
+        contexts.append(context := browser.new_context(**device))
+        context.set_default_timeout(90_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("console", lambda line: any(text in line.text for text in expected) or errors.append(line.text))
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def press():
+    def press(page, keys):
+        """After a look at the page. The last key leads to another."""
+        *first, last = keys.split()
+        for key in first:
+            page.keyboard.press(key)
+        page.wait_for_timeout(0 if last.startswith("Arrow") else 500)
+        with page.expect_navigation():
+            page.keyboard.press(last)
+
+    return press

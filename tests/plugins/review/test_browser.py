@@ -1,9 +1,6 @@
 """The wizard and the keyboard, in Chromium against the real server."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from support import write_jsonl
 
@@ -12,41 +9,7 @@ pytestmark = pytest.mark.browser
 KEYS = {"labeling": "1", "authenticity": "2", "rating": "4", "comparison": "t", "ranking": "c b Enter"}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visitor(browser):
-    """Opens an address in a browser profile of its own. An error on a page fails the test."""
-    pages, errors = [], []
-
-    def visit(address):
-        pages.append(page := browser.new_page())
-        page.set_default_timeout(90_000)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(address)
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert errors == []
-
-
-def press(page, keys):
-    """The last key leads to another page."""
-    *first, last = keys.split()
-    for key in first:
-        page.keyboard.press(key)
-    with page.expect_navigation():
-        page.keyboard.press(last)
-
-
-def test_two_raters_review_each_type_made_in_the_wizard(review, server, visitor):
+def test_two_raters_review_each_type_made_in_the_wizard(review, server, visitor, press):
     process = server()
     owner, raters = visitor(process.link), [visitor(process.address) for _ in range(2)]
     for number, (kind, keys) in enumerate(KEYS.items(), 1):
@@ -74,7 +37,7 @@ def test_two_raters_review_each_type_made_in_the_wizard(review, server, visitor)
         assert len(labels) == 4
 
 
-def test_shortcuts_wait_while_a_person_types(review, server, visitor):
+def test_shortcuts_wait_while_a_person_types(review, server, visitor, press):
     review.create("--sample", "--type", "rating")
     page = visitor(server().address + review.links["alice"])
     page.evaluate("addEventListener('submit', () => window.submitted = true)")
@@ -91,7 +54,7 @@ def test_shortcuts_wait_while_a_person_types(review, server, visitor):
     assert [(row["label"], row["note"]) for row in review.labels()] == [(3, "1 or 2")]
 
 
-def test_buckets_are_filled_in_turn_and_backspace_undoes(review, server, visitor):
+def test_buckets_are_filled_in_turn_and_backspace_undoes(review, server, visitor, press):
     review.create("--sample", "--preset", "buckets")
     press(visitor(server().address + review.links["alice"]), "1 2 Backspace 3 3 Enter")
     (row,) = review.labels()
@@ -99,7 +62,7 @@ def test_buckets_are_filled_in_turn_and_backspace_undoes(review, server, visitor
     assert [buckets[letter] for letter in row["shown_order"]] == ["good", "poor", "poor"]
 
 
-def test_a_long_conversation_opens_at_its_answer_and_a_lettered_label_takes_its_letter(review, server, visitor):
+def test_a_long_conversation_opens_at_its_answer_and_a_lettered_label_takes_its_letter(review, server, visitor, press):
     rows = write_jsonl("rows.jsonl", [{"question": "Line\n" * 100, "answer": "At last"}])
     review.create("--file", rows, "--type", "labeling", "--label", "A", "--label", "B")
     page = visitor(server().address + review.links["alice"])

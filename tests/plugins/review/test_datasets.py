@@ -52,7 +52,7 @@ def test_dialogues_that_part_early_are_shown_apart(review):
 
 def test_a_small_scenario_does_not_limit_the_next_and_a_small_store_is_reported(review):
     review.create("--dataset", "sst2", "--count", 2)
-    assert "30 item(s)" in review.create("--dataset", "sst2", "--count", 30).stdout
+    assert "30 items" in review.create("--dataset", "sst2", "--count", 30).stdout
     lladar("datasets", "download", "ag_news", "--limit", 5)
     assert "holds only 5 of the 40 rows" in review.create("--dataset", "ag_news", "--count", 30).stderr
 
@@ -62,6 +62,29 @@ def test_the_wizard_offers_each_dataset_and_explains_a_gated_one(review):
     assert "AG News (labeling; will be downloaded)" in owner.texts("option")
     assert "is gated" in owner.submit("#sample", dataset="chatbot_arena").text
     assert "40 items in AG News" in owner.submit("#sample", dataset="ag_news").text
+
+
+@pytest.mark.parametrize("identifier", ROWS)
+def test_the_wizard_downloads_each_dataset_and_makes_its_scenario(review, hub, identifier, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    owner = review.owner("/new")
+    owner.submit("#sample", dataset=identifier, count="4")
+    assert hub.requests
+    owner.submit(**{field["name"]: field.get("value") or field.text for field in owner.page.select("label [name]")})
+    owner.submit(raters="alice", name="")
+    review.links["alice"] = owner.page.select_one(".link input")["value"].removeprefix("http://localhost")
+    review.rater().review(KNOWING[identifier])
+    accuracy = review.results()["metrics"]["accuracy_against_gold"]
+    assert (accuracy["numerator"], accuracy["denominator"]) == (4, 4)
+    assert "stored" in review.owner("/new").page.select_one(f"option[value={identifier}]").text
+
+
+def test_the_wizard_explains_a_download_that_fails(review, hub):
+    hub.fault = (404, "Not found.")
+    owner = review.owner("/new")
+    assert owner.submit("#sample", dataset="bbq").status_code == 400
+    assert "404" in owner.texts("[role=alert]")[0]
+    assert not Path(".lladar/datasets/bbq").exists()
 
 
 def test_the_development_api(review):

@@ -63,7 +63,7 @@ def test_a_skipped_item_is_offered_again(review):
     rater = review.rater()
     rater.submit(go="skip")
     rater.submit(pick="4")
-    assert "1 of 2 still need your label" in rater.response.text
+    assert "1 of 2 still needs your label" in rater.response.text
     assert review.rater().response.request.path.endswith("/1")
 
 

@@ -11,9 +11,16 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
+from lladar_core.services.agreement import Agreement
 from lladar_core.testing import load_module
-from lladar_core.toolkit import corrected_rate, read_evaluation
+from lladar_core.toolkit import open_context, read_evaluation
 from support import ROOT, all_saved_text, assert_fits, lladar, read_json, read_jsonl, write_jsonl, write_records
+
+
+@pytest.fixture
+def statistics():
+    with open_context() as ctx:
+        return ctx.service(Agreement)
 
 
 @pytest.mark.parametrize(("flags", "level"), [([], "ordinal"), (["--type", "labeling"], "nominal")])
@@ -65,7 +72,7 @@ def judged_with_errors():
     return lambda question, _: "correct" if int(question.split()[1]) < 30 else "incorrect"
 
 
-def test_human_labels_flow_back_into_the_evaluation_and_its_reports(review):
+def test_human_labels_flow_back_into_the_evaluation_and_its_reports(review, statistics):
     people = judged_with_errors()
     review.create("--evaluation", "evaluation.json", "--count", 20)
     assert "Review some items first" in lladar("scenario", "export", 1, "--as", "evaluation", code=2).stderr
@@ -74,7 +81,9 @@ def test_human_labels_flow_back_into_the_evaluation_and_its_reports(review):
 
     before, after = read_evaluation("evaluation.json"), read_evaluation("reviewed.json")
     sample = {int(row["question"].split()[1]) for row in review.labels()}
-    expected = corrected_rate([(n < 30, n < 45) for n in sample], [n < 45 for n in range(60) if n not in sample])
+    expected = statistics.corrected_rate(
+        [(n, n < 30, n < 45) for n in sample], [(n, n < 45) for n in range(60) if n not in sample]
+    )
     corrected = after["metrics"]["corrected_accuracy"]
     assert [corrected[end] for end in ("value", "low", "high")] == pytest.approx(
         [expected.value, expected.low, expected.high]
@@ -98,7 +107,7 @@ def test_repeats_are_sampled_and_counted_by_case(review):
     Path("agent.py").write_text("def answer(question): return '7'", encoding="utf-8")
     lladar("run-agent", dataset, "--target", "python:agent.py:answer", "--repeats", 3)
     lladar("eval", "responses.jsonl")
-    assert "5 item(s)" in review.create("--evaluation", "evaluation.json").stdout
+    assert "5 items" in review.create("--evaluation", "evaluation.json").stdout
     review.rater().review(lambda question, _: "incorrect" if question.endswith("0") else "correct")
     corrected = review.results()["metrics"]["corrected_accuracy"]
     assert (corrected["value"], corrected["denominator"]) == (0.8, 5)
@@ -113,16 +122,16 @@ def test_split_and_skipped_items_are_reported(review):
         rater.submit(pick=pick)
     results = review.results()
     assert results["metrics"]["judge_agreement"]["value"] is None
-    assert "1 item(s) were skipped by everyone" in " ".join(results["notes"])
-    assert "evenly split on 1 item(s)" in " ".join(results["notes"])
+    assert "1 item was skipped by everyone" in " ".join(results["notes"])
+    assert "evenly split on 1 item" in " ".join(results["notes"])
     assert "split on every item" in review.owner("/scenarios/1/results").response.text
 
 
-def test_the_corrected_interval_covers_the_truth_when_the_judge_errs():
+def test_the_corrected_interval_covers_the_truth_when_the_judge_errs(statistics):
     """The review's own sampling and counting: 100 labels on 400 cases, and a judge that is wrong 15% of the time."""
     module = {
         name: load_module(ROOT / "plugins" / "review", name)
-        for name in ("ballots", "correction", "items", "scenarios", "store", "tasks", "wording")
+        for name in ("ballots", "correction", "items", "pool", "scenarios", "store", "tasks", "wording")
     }
     task, say, covered, runs = module["tasks"].PRESETS["correctness"], module["wording"].Wording(), 0, 400
     person = module["store"].Rater(1, 1, "alice", "person", None, 100)
@@ -137,12 +146,15 @@ def test_the_corrected_interval_covers_the_truth_when_the_judge_errs():
             for index, verdict in enumerate(verdicts)
         ]
         plan = module["scenarios"].Plan(task, count=100, seed=seed)
-        drawn = dict(enumerate(module["scenarios"].draw(module["items"].Pool("", items, task), plan), 1))
+        drawn = dict(enumerate(module["scenarios"].draw(module["pool"].Pool("", items, task), plan), 1))
         labels = {position: task.labels[not truths[item.record_index]] for position, item in drawn.items()}
-        cases = [{"record_index": index, "judged": 1, "right": verdict} for index, verdict in enumerate(verdicts)]
+        cases = [
+            {"record_index": index, "cluster": index, "judged": 1, "right": verdict}
+            for index, verdict in enumerate(verdicts)
+        ]
         evaluation = {"cases": cases, "metrics": {"accuracy": {"value": sum(verdicts) / 400}}}
         ballots = module["ballots"].Ballots(scenario, drawn, {person: labels})
-        corrected = module["correction"].correct(ballots, evaluation, say).metrics["corrected_accuracy"]
+        corrected = module["correction"].correct(ballots, evaluation, statistics, say).metrics["corrected_accuracy"]
         covered += corrected.low <= 0.8 <= corrected.high
     print(f"covered {covered} of {runs}")
     assert covered / runs >= 0.92
@@ -167,3 +179,47 @@ def test_exports_keep_a_formula_as_text_and_hold_no_token(review):
     assert review.links["alice"][3:] not in all_saved_text("out") + printed
     assert "already exists" in lladar("scenario", "export", 1, "--output", "out/labels.csv", code=2).stderr
     assert "cannot be saved as '.pdf'" in lladar("scenario", "export", 1, "--output", "labels.pdf", code=2).stderr
+
+
+def test_signed_numbers_are_exported_as_they_are(review):
+    review.create(
+        "--file", write_jsonl("rows.jsonl", [{"text": "-1"}] * 2), "--type=labeling", "--label=+1", "--label=-1"
+    )
+    rater = review.rater()
+    for pick in ("+1", "-1"):
+        rater.submit(pick=pick)
+    lladar("scenario", "export", 1)
+    with Path("labels.csv").open(encoding="utf-8-sig", newline="") as stream:
+        assert [(row["label"], row["answer"]) for row in csv.DictReader(stream)] == [("+1", "-1"), ("-1", "-1")]
+
+
+def test_labels_in_another_case_make_the_same_review(review):
+    people = judged_with_errors()
+    review.create("--evaluation", "evaluation.json", "--count", 8)
+    review.rater().review(people)
+    review.create("--evaluation", "evaluation.json", "--count", 8, "--label", "Incorrect", "--label", "Correct")
+    review.rater().review(lambda *shown: people(*shown).capitalize())
+    assert review.results(2)["metrics"] == review.results(1)["metrics"] != {}
+    for number in (1, 2):
+        lladar("scenario", "export", number, "--as", "corrections", "--output", f"{number}.jsonl")
+    assert read_jsonl("1.jsonl") == read_jsonl("2.jsonl")
+
+
+def test_skipping_the_last_items_is_counted(review):
+    judged_with_errors()
+    review.create("--evaluation", "evaluation.json", "--count", 3)
+    rater = review.rater()
+    for fields in ({"pick": "correct"}, {"go": "skip"}, {"go": "skip"}):
+        rater.submit(**fields)
+    results = review.results()
+    assert results["scenario"]["raters"][0]["skipped"] == 2
+    assert "2 items were skipped by everyone." in results["notes"]
+    assert "biased" in " ".join(results["notes"])
+    assert [row["rater"] for row in review.labels()].count("alice") == 1
+
+
+def test_one_ranked_item_is_one_label_in_common(review):
+    review.create("--sample", "--type", "ranking", raters=["alice", "bob"])
+    for name in ("alice", "bob"):
+        review.rater(name).submit(**{f"pick-{place}": str(place + 1) for place in range(3)})
+    assert review.results()["rows"]["pairs"][0][2] == 1

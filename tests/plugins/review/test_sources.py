@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support import lladar, read_json, write, write_jsonl, write_records
+from lladar_core import read_rows
+from support import assert_fits, lladar, read_json, write, write_jsonl, write_records
 
 
 def evaluated(name, records):
@@ -65,7 +66,7 @@ def test_a_file_gives_the_same_items_however_it_was_saved(review, name, content)
     ],
 )
 def test_the_columns_suggest_the_type(review, row, kind, pick, gold):
-    assert f"1 item(s), {kind}" in review.create("--file", write_jsonl("rows.jsonl", [row])).stdout
+    assert f"1 item, {kind}" in review.create("--file", write_jsonl("rows.jsonl", [row])).stdout
     assert seen_by(review.rater(), pick)[0][0] == "Q"
     assert review.labels()[0]["gold"] == gold
 
@@ -178,5 +179,62 @@ def test_bad_input_gets_one_line_and_makes_no_scenario(review, content, flags, m
 def test_rows_left_out_and_gold_that_does_not_apply_are_reported(review):
     write("rows.csv", "text,gold\nx,billing\n,delivery\ny,delivery\n")
     warnings = review.create("--file", "rows.csv", "--label", "polite", "--label", "rude").stderr
-    assert "Left out 1 row(s)" in warnings
+    assert "Left out 1 row" in warnings
     assert "no accuracy against gold" in warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "seen"),
+    [
+        ("question;answer;Comment, optional\nWhen, roughly?;At 9, or 10;\n", [], ("When, roughly?", ["At 9, or 10"])),
+        ('text\nSlow, but fine; thanks\n"Slow, but fine; thanks"\n', [], ("", ["Slow, but fine; thanks"])),
+        ("問題,回答\n幾點？,九點\n", [], ("幾點？", ["九點"])),
+        ("text,topic\nHello,answer\n", [], ("", ["Hello"])),
+        ("Feedback\nSlow, but fine\n", ["--column", "text=Feedback"], ("", ["Slow, but fine"])),
+        ("Asked,answer,Bot said\nQ,gold,A\n", ["--column=question=asked", "--column=answer=Bot said"], ("Q", ["A"])),
+    ],
+)
+def test_columns_are_found_or_picked(review, content, flags, seen):
+    review.create("--file", write("rows.csv", content), *flags)
+    assert seen_by(review.rater(), "3") == [seen] * (content.count("\n") - 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ([], "Its columns are: Asked, Bot said. Say which is which"),
+        (["--column", "answer=Reply"], "no header row with the columns reply"),
+        (["--column", "reply=Asked"], "No column can be the 'reply'"),
+        (["--column", "Asked"], "write ROLE=NAME"),
+    ],
+)
+def test_unknown_columns_are_named(review, flags, message):
+    assert message in review.create("--file", write("rows.csv", "Asked;Bot said\nQ, R;A\n"), *flags, code=2).stderr
+
+
+def test_a_rating_may_have_a_decimal_comma(review):
+    assert "rating" in review.create("--file", write("rows.csv", "text;rating\na;4,5\nb;2,0\nc;3,5\n")).stdout
+    review.rater().review(lambda *_: "5")
+    assert {row["answers"][0]: row["gold"] for row in review.labels()} == {"a": 4.5, "b": 2, "c": 3.5}
+    assert review.results()["metrics"]["accuracy_against_gold"]["numerator"] == 1
+
+
+def test_a_text_is_shown_and_other_columns_are_exported_but_hidden(review):
+    review.create(
+        "--file", write("rows.csv", "text;question;answer;ticket;note\nOpen at 9.;When?;At 9;T-17;mine\nx;y;;;\n")
+    )
+    rater = review.rater()
+    assert rater.texts("main .text") == ["Open at 9.", "When?", "At 9"]
+    assert "T-17" not in rater.response.text
+    rater.submit(pick="5", note="theirs")
+    assert rater.finished
+    assert_fits(review.labels()[0], "review-label")
+    lladar("scenario", "export", 1)
+    (row,) = read_rows("labels.csv")
+    names = ("text", "question", "ticket", "source_note", "note")
+    assert [row.fields[name] for name in names] == ["Open at 9.", "When?", "T-17", "mine", "theirs"]
+
+
+def test_the_suggested_question_follows_the_scale(review):
+    review.create("--sample", "--type", "rating", "--scale", "0-10")
+    assert review.rater().texts("h1") == ["How helpful is the reply? 0 is useless, and 10 is excellent."]
