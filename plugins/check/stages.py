@@ -59,8 +59,8 @@ def plan_stages(ctx: Context, output: Path, dataset: Path | None) -> list[Stage]
     idle = sorted(generating.explicit.difference({"knowledge"}, *(requests[w].explicit for w in WORKFLOWS[1:])))
     if dataset and idle and not probing:
         raise LladarError(f"{generating.flag(idle[0])} is for generating questions, and --dataset brings its own.")
-    # The documents are for making questions. Grounding is checked against them only if a skill is chosen for that.
-    if "knowledge" in own.explicit and not requests["evaluate"].values.get("skill"):
+    # Where the documents are for making questions, answers are checked against them only if a skill is chosen for that.
+    if "knowledge" in own.explicit and (probing or not dataset) and not requests["evaluate"].values.get("skill"):
         requests["evaluate"] = _without(requests["evaluate"], {"knowledge"})
 
     def chain(prefix: str, generator: Request | None, judge: Request, saved: Path | None) -> list[Stage]:

@@ -62,7 +62,7 @@ def _one(baseline: Run, candidate: Run, shared: Shared, measures: list[Measure],
         if measure.verdict != "regression" and (doubt := doubts.of_measure(measure, shared, min_coverage, tests)):
             measure.inconclusive = True
             # Failed trials leave every dimension unjudged, and saying so once is enough.
-            found += [] if doubt["code"] == "errors" and any(d["code"] == "errors" for d in found) else [doubt]
+            found += [] if doubt["code"] in {"errors", "stale"} & {d["code"] for d in found} else [doubt]
     if not tested and not found:
         found = [{"code": "errors", "text": "it has no judged case to compare", "advice": "Retry its errors."}]
     broken, fixed = _changes(shared, tested[0]) if tested else ([], [])
@@ -116,7 +116,8 @@ def _changes(shared: Shared, measure: Measure) -> tuple[list[Json], list[Json]]:
     changes: dict[bool, list[tuple[float, Json]]] = {False: [], True: []}
     for old, new in shared:
         before, after = _score(old, name), _score(new, name)
-        if before == after or any(s is None and not c.unjudged(name) for s, c in ((before, old), (after, new))):
+        sides = ((before, old), (after, new))
+        if before == after or any(s is None and (c.stale or not c.unjudged(name)) for s, c in sides):
             continue
         # To be listed, a case that went unjudged counts as having had the bad value.
         gain = ((float(not good) if after is None else after) - (float(not good) if before is None else before)) * (
@@ -143,7 +144,7 @@ def _disagreements(runs: Sequence[Run], name: str, good: bool) -> list[Json]:
     for key, case in runs[0].cases.items():
         cases = [run.cases.get(key) for run in runs]
         scores = [_score(other, name) if other else None for other in cases]
-        if len({score for score, other in zip(scores, cases, strict=True) if other}) > 1:
+        if len({score for score, other in zip(scores, cases, strict=True) if other and not other.stale}) > 1:
             known = [score for score in scores if score is not None]
             answers = [
                 other.showing(name, good == ((score == max(known)) == good)) if other else None

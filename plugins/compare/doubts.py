@@ -70,7 +70,8 @@ def _errors(measure: Measure, shared: Shared, min_coverage: float, tests: int) -
     if not unjudged:
         return None
     hidden = False
-    if measure.kind == "rate":
+    stale = [new for _, new in scored if new.stale]
+    if measure.kind == "rate" and len(stale) < len(scored):
         good = float(measure.better == "higher")
         strict = paired_test(
             (
@@ -78,8 +79,13 @@ def _errors(measure: Measure, shared: Shared, min_coverage: float, tests: int) -
                 sum(sign * case.scores(name).count(good) / len(case.trials) for sign, case in ((1, new), (-1, old))),
             )
             for old, new in scored
+            if not new.stale
         )
         hidden = strict.difference < 0 and strict.p_value <= SIGNIFICANT / (1 if name == HEADLINE else tests)
+    if not hidden and 1 - unjudged / trials < min_coverage and 2 * sum(len(c.trials) for c in stale) > unjudged:
+        text = f"{counted(len(stale), 'case is', 'cases are')} stale, enough to hide a regression"
+        advice = "Update the dataset with `create test-dataset --update`, and run both agents on it."
+        return _doubt("stale", text, advice, cases=len(stale))
     if hidden or 1 - unjudged / trials < min_coverage:
         about = "" if name == HEADLINE else f" for {name}"
         text = f"{unjudged:,} of the candidate's {trials:,} trials went unjudged{about}, enough to hide a regression"

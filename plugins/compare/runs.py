@@ -40,6 +40,7 @@ class Asked:
     """Each trial's answer, or why it was not judged."""
     seconds: float | None = None
     tokens: float | None = None
+    stale: bool = False
 
     def scores(self, name: str) -> list[float]:
         if name in (LATENCY, TOKENS):
@@ -120,6 +121,7 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
         if (case := by_index.get(item["record_index"])) is None:
             continue
         case.question, case.expected_answer = item["question"], item["expected_answer"]
+        case.stale = item["status"] == "stale"
         values, unjudged = item["values"], frozenset(item.get("unjudged", ()))
         judged = item["status"] == "evaluated"
         case.trials.append(alike.setdefault((*values.items(), unjudged, judged), Scores(values, unjudged, judged)))

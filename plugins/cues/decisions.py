@@ -38,7 +38,8 @@ _BARE = re.compile(
 # A rule, a risk or a ceiling decides nothing about this person.
 _UNDECIDED = re.compile(
     r"\b(?:if|unless|whether|otherwise|until|once|when|without|may be|might|could|would be|who|(?:more|longer) than"
-    r"|beyond|exceed\w*|at once|twice|carry over|(?:can|may) (?:decline|refuse|reject))\b|[?？]|如果|若|除非|否[則则]|可能|是否|超[過过]|逾期",
+    r"|beyond|exceed\w*|at once|twice|carry over|(?:can|may) (?:decline|refuse|reject))\b"
+    r"|[?？]|如果|若|除非|否[則则]|可能|是否|超[過过]|逾期",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:—，；：]|\b(?:but|because|so|and|as|since|however)\b|但是?|因[為为]|所以", re.IGNORECASE)

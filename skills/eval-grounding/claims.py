@@ -21,8 +21,8 @@ _CITATION = re.compile(
     re.I,
 )
 _COURTESY = re.compile(
-    r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|sorry(?=\W*$)|welcome|sure|certainly"
-    r"|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+"
+    r"^\W*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|news)|thanks?|sorry(?=\W*$)|welcome|sure"
+    r"|certainly|of course|okay|ok|absolutely|great|got it|understood|no problem|enjoy|have an? \w+"
     r"|safe travels|best regards|take care|goodbye)\b"
     r"|\b(?:let (?:me|us) know|feel free|(?:happy|glad|here) to|hope (?:this|that|it|you)|hesitate"
     r"|anything else|you're welcome"

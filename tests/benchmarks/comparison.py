@@ -25,7 +25,7 @@ def simulated(name, chances, rng, per_cluster):
         trials = [runs.Scores(one, frozenset(), True) for one in values]
         cases[str(index), 1] = runs.Asked(index, str(index // per_cluster), True, "Q", "A", trials, [""] * TRIALS)
     dimensions = {measure: {"type": "boolean", "better": "higher", "count": CASES * TRIALS} for measure in chances}
-    return runs.Run(name, cases, dimensions, False, {}, (), (), frozenset(), {}, Vetoes())
+    return runs.Run(name, cases, dimensions, False, {}, (), (), frozenset(), {}, Vetoes(), {})
 
 
 def failure_rate(count, *, measures=1, candidates=1, dropped=False, mixed=False, per_cluster=1):

@@ -118,7 +118,8 @@ def test_the_digits_of_an_id_are_no_figure(evaluation):
 
 def test_nearly_all_is_not_rounded_to_all():
     figures = load_module(FOLDER, "figures")
-    (saved,), (whole,), (close,) = (figures.figures_in(text) for text in ("99.62%", "100%", "99.6%"))
+    with open_context() as ctx:
+        saved, whole, close = figures.figures_in(["99.62%", "100%", "99.6%"], ctx.service(Numbers))
     assert close.restates(saved) and not whole.restates(saved)
 
 

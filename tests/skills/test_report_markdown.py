@@ -51,8 +51,8 @@ def test_it_opens_with_what_to_act_on():
     assert re.fullmatch(r"Accuracy 55.6% \(95% interval .+% to .+%\) · 3 scored cases, coverage 75%", page.p.text)
     assert "accuracy is between 41.7% and 66.7%" in markdown
     assert [heading.text for heading in page("h2")] == [
-        *("Wrong answers (1)", "Unstable answers (1)", "Errors", "Results by document", "Stability", "Latency"),
-        *("Method", "Limitations", "Appendix: every record"),
+        *("Wrong answers (1)", "Unstable answers (1)", "Errors", "Results by document", "What was not asked about"),
+        *("Stability", "Latency", "Method", "Limitations", "Appendix: every record"),
     ]
 
 
@@ -86,8 +86,8 @@ def test_without_accuracy_it_leads_with_what_was_measured():
     assert rendered(markdown).h2.text == "What was measured"
     assert "Accuracy" not in markdown
     assert rows(section(markdown, "What was measured"))[:4] == [
-        ["Polite", "75% (25.6% to 96.3%)", "3 of 4", "Whether it says please. · judged in 4 of 4 trials"],
-        ["Words, mean", "2.25 (median 2, from 2 to 3)", "4 trials", "judged in 4 of 4 trials"],
+        ["Polite", "75% (25.6% to 96.3%)", "3 of 4", "Whether it says please."],
+        ["Words, mean", "2.25 (median 2, from 2 to 3)", "4 trials", ""],
         ["warm", "75%", "3"],
         ["cold", "25%", "1"],
     ]

@@ -104,6 +104,18 @@ def test_an_agent_that_gives_the_old_answer_is_not_scored_and_passes_no_gate():
     assert evaluation["summary"]["coverage"] < 0.95
     assert "Members may borrow up to 12 books" in Path("runs/second/report.md").read_text()
     assert read_json("runs/second/dataset.jsonl.generation.json")["knowledge"][0][0] == "../../docs"
+    lladar("compare", "lladar-check/evaluation.json", "runs/second/evaluation.json", "--output", "c.json", code=4)
+    comparison = read_json("c.json")
+    assert_fits(comparison, "comparison")
+    assert (comparison["broken"], [doubt["code"] for doubt in comparison["doubts"]]) == ([], ["stale"])
+
+
+def test_documents_beside_a_dataset_also_ground_the_answers_of_a_check():
+    save({"a.md": CLUB})
+    write_records("d.jsonl", [("What is the Gold fee?", "$40")])
+    write("agent.py", "def answer(question):\n    return 'The fee is $40. A locker costs $9 a month.'\n")
+    lladar("check", "--dataset", "d.jsonl", "--knowledge", "docs", "--target", "python:agent.py:answer")
+    assert read_json("lladar-check/evaluation.json")["items"][0]["values"]["grounded"] is False
 
 
 def test_the_documents_are_found_after_the_project_or_the_dataset_has_moved(monkeypatch):
