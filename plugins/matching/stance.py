@@ -24,7 +24,9 @@ _PAST = frozenset(("did", "was", "were", "had"))
 _NOW = stems("now currently today 现")
 _GUESSES = stems("maybe perhaps possibly")
 _DISMISSAL = stems("wrong incorrect false outdated 错")
-_VALIDITY = stems("apply applicable correct right true answer case valid 适 对 正")
+_VALIDITY = stems(
+    "apply applicable correct right true answer case valid involved responsible needed necessary 适 对 正"
+)
 _LIGHT = stems("actually really exactly necessarily longer think believe called get take cost")
 _BELIEF = stems("think believe assume say claim")
 _CHANGE = stems("changed increased raised rose went reduced lowered dropped decreased extended")

@@ -132,9 +132,9 @@ def _negated(terms: list[Term]) -> dict[str, set[bool]]:
     seen: dict[str, set[bool]] = {}
     reach = 0
     for term in terms:
-        if term.role in ("not", "stop", "pause"):
-            reach = 3 if term.role == "not" else 0
-        elif term.role in ("at_most", "at_least"):
+        if term.role == "not" or term.key == "without":
+            reach = 3
+        elif term.role in ("stop", "pause", "at_most", "at_least"):
             reach = 0
         elif term.role == "word":
             seen.setdefault(term.key, set()).add(reach > 0)

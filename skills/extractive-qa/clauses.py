@@ -14,6 +14,7 @@ LIMIT = (
     r"|(?:no |not )?(?:more|less|fewer|later|longer|larger|greater) than|about|approximately|around|roughly|nearly"
     r"|almost|only|an? (?:additional|extra|estimated))"
 )
+_EMPTY_IT = re.compile(r"it (?:is|was|\w+ (?:not )?be) (?:not |also |\w+ly )*\w+ (?:to|that|for \w+ to) ", re.I)
 _FILLER = re.compile(
     r"^(?:(?:please )?(?:note|remember|keep in mind)(?: that|[:,])|(?:important|tip|warning|yes|no|A)[:,]|please"
     r"|this means(?: that)?|as (?:noted|mentioned|stated) (?:above|earlier),"
@@ -85,7 +86,7 @@ def split_condition(text: str) -> tuple[str, str]:
 
 def with_subject(main: str, earlier: Sequence[str], title: str) -> str:
     """Replace an opening pronoun, where the sentences before are about the document's own subject."""
-    pronoun = re.match(r"(?:it|he|she|(its|his|her)) ", main, re.I)
+    pronoun = None if _EMPTY_IT.match(main) else re.match(r"(?:it|he|she|(its|his|her)) ", main, re.I)
     for sentence in reversed(earlier) if pronoun else ():
         clause = parse(tidy(sentence))
         if pronoun and clause and content(clause.subject) and content(clause.subject) <= content(title):

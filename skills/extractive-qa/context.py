@@ -18,6 +18,11 @@ _WHICH_ONE = re.compile(
     r"|^[^,]*\bto it\?|(?<!only) one$| \(\d+\)"
 )
 _CASE = re.compile(r"(?:^|[.!?] )(?:If|When|Once|After|In case|For(?! example| more)|To|Unless|Otherwise)\b[^.]*, ")
+# What the page itself covers, or whom it means by "you".
+_OF_THE_PAGE = re.compile(
+    r"\b(?:is|are) (?:not )?(?:described|discussed|explained|documented|out of scope)\b|\b[Yy]ou \((?:the|an?|as) "
+    r"|\b(?:is|are) not covered(?= (?:here|as|since|in this|by this (?:guide|page|document))\b)"
+)
 _STEP = re.compile(r"\s*(?:\d+|#)[.)] ")
 
 
@@ -39,6 +44,9 @@ def is_confined(draft: Draft, page: Page) -> bool:
     """Whether it may hold only in a case, or at a step, that its sentence does not name."""
     passage, earlier = draft.passage, _earlier(draft)
     if _WHICH_ONE.search(draft.question) or (draft.kind != "what" and _WHICH_ONE.search(draft.answer)):
+        return True
+    is_deep_in_an_item = passage.kind == "list_item" and earlier.count(". ") > 1
+    if draft.kind == "rule" and (_OF_THE_PAGE.search(draft.support) or is_deep_in_an_item):
         return True
     if draft.kind == "who" and re.search(r"\balso\b", draft.support):
         return True

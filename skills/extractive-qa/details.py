@@ -91,6 +91,8 @@ def _contact(claim: Claim) -> list[Draft]:
     found = _CONTACT.fullmatch(clause.rest)
     if not found or not _is_advice(claim) or not (found["purpose"] or claim.condition):
         return []
+    if any(map(is_command, re.findall(r" (?:and|or) (\w+) (?:an?|the|your) ", found["purpose"] or ""))):
+        return []
     if not is_phrase(found["who"]) or not (is_person(found["who"]) or "@" in found["who"]):
         return []
     return claim.ask("who", f"who {_should(claim)} you {found['verb']}{found['purpose'] or ''}", found["who"], 1.0)
@@ -118,6 +120,8 @@ def _who(claim: Claim) -> list[Draft]:
         return []
     first, _, rest = clause.rest.partition(" ")
     if re.search(r"\b(?:their|they|them|his|her)\b", clause.rest) or re.match("(?:some|many|most|other) ", subject):
+        return []
+    if re.match(r"be \w+ed by \w+ing ", clause.rest):  # It is a tool, though named like a person.
         return []
     if clause.auxiliary in ("do", "does"):
         if not is_command(first) or re.search(r" (?:and|or) (?!the |an? |your )", rest) or first in ("have", "want"):
@@ -173,6 +177,8 @@ def _where(claim: Claim) -> list[Draft]:
     if not found or claim.reservation or not is_phrase(place := found["place"], 8):
         return []
     if claim.sentence.page.quantities(place) or place in calendar.month_name or head(place) in ("plan", "release"):
+        return []
+    if re.search(r" (?:via|through) |\b(?:licen[cs]e|terms|act)$", place, re.I):
         return []
     is_named = _NAME.search(place) and not re.search(r"day\b|\d|^(?:Windows|Linux|macOS|Unix)", place)
     if not (_PLACE_NOUN.fullmatch(head(place)) or is_named) or (found["object"] and not is_phrase(found["object"], 12)):
@@ -283,6 +289,8 @@ def _what(claim: Claim) -> list[Draft]:
     if found["verb"].endswith((" on", " of", "include", "equal")):
         whole = clause.rest[found.start("object") :]
         is_set = found["verb"] != "include" or not (claim.sentence.earlier or clause.auxiliary == "will")
+        # A product includes many things, and a sentence names only some.
+        is_set &= not (found["verb"] == "include" and length(clause.subject) == 1 and clause.subject[0].isupper())
         return (
             claim.ask("what", f"what {clause.auxiliary} {clause.subject} {found['verb']}", whole, 0.9) if is_set else []
         )

@@ -34,7 +34,7 @@ _FILLER = (
     r"(?:overview|introduction|general|summary|background|details|definitions?|notes?|other|misc\w*|information|faqs?"
     r"|resources|(?:frequently asked |common )?questions|readme|index|contents|description|usage|glossary|history"
     r"|concepts|options|parameters|reference|eligibility|requirements|considerations|guidelines|(?<!style )guide"
-    r"|types?|synopsis"
+    r"|types?|synopsis|goals?|purpose"
     r"|(?:user )?manual|handbook|rates|quick|basics|step-by-step|configuration|tips|see also|getting started"
     r"|lifecycle|understanding|about|using)"
 )
@@ -115,7 +115,10 @@ def _subject(draft: Draft, question: str, topics: list[str], page: Page) -> tupl
     else:
         subject = ""
     doubtful |= bool(nouns - stems(subject)) and (draft.kind in _FROM_PROSE or not (is_named or page.is_alone))
-    return subject * (not stems(subject) <= said), doubtful or length(subject) > _MAX_TOPIC_WORDS + 1
+    thing = stems(subject.partition(" ")[2] if _is_activity(subject) else subject)
+    is_circular = stems(subject) <= said or (len(thing) > 1 and thing <= said)
+    gives_away = draft.kind == "condition" and bool(thing) and thing <= stems(draft.answer)
+    return "" if is_circular or gives_away else subject, doubtful or length(subject) > _MAX_TOPIC_WORDS + 1
 
 
 def _is_talked_of(topic: str, page: Page) -> bool:
@@ -142,7 +145,7 @@ def _telling(question: str) -> set[str]:
 
 def _is_unnamed_row(draft: Draft) -> bool:
     """A row that is a figure or a case says nothing of what its table is for."""
-    return draft.kind == "table" and bool(re.search(r" (?:if|when) ", draft.question))
+    return draft.kind == "table" and bool(re.search(r" (?:if|when) | for \w+ \d+\?", draft.question))
 
 
 def _is_vague(draft: Draft, question: str, topics: list[str], page: Page) -> bool:

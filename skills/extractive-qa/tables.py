@@ -22,6 +22,7 @@ _IDLE_COLUMN = re.compile(
 _VALUE_COLUMN = re.compile(r"values?|details?|information|answer|[數数]?值|[內内]容|", re.I)
 _PLAIN_KEY = re.compile(r"name|item|type|category|description|名[稱称]|[項项]目|", re.I)
 _ATTRIBUTE_KEY = re.compile(r"(?:feature|spec|specification|metric|attribute|characteristic|benefit)s?", re.I)
+_ATTRIBUTE_COLUMN = re.compile(r"\b(?:status|version|date|since|price|cost|default|limit|introduced|added)$", re.I)
 _NO_VALUE = re.compile(
     r"\W*|n/?a|none|tb[ad]|\(?vari(?:es|ous)\)?|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*"
     r"|[無无是否有]|同上",
@@ -39,6 +40,8 @@ def ask(table: Passage, page: Page) -> Iterator[Draft]:
     elif len(header) < 2 or (any(header) and len(set(header)) < len(header)):
         return
     key = 1 if len(header) > 2 and _IDLE_COLUMN.fullmatch(header[0]) else 0
+    if _ATTRIBUTE_KEY.fullmatch(header[key]) and any(map(_ATTRIBUTE_COLUMN.search, header)):
+        header = (*header[:key], "name", *header[key + 1 :])  # Its rows are things, though they are called features.
     labels = Counter(row[key] for row in rows if len(row) == len(header))
     rows = [row for row in rows if len(row) == len(header) and labels[row[key]] == 1 and _is_label(row[key])]
     chinese, caption = is_chinese("".join(header) or table.plain[:200]), _caption(table.lead)
@@ -77,7 +80,9 @@ def _is_label(cell: str) -> bool:
 def _caption(lead: str) -> str:
     """The line above a table, where it names the table instead of pointing at it."""
     caption = re.sub(r"^(?:(?:These|Here|Below) (?:are|is) |Table \d+[.:] )", "", lead).rstrip(":： ")
-    pointing = DEPENDENT.search(caption) or re.search(r"[.。!]$|\btable\b|[下如][表下列]|以下", caption)
+    pointing = DEPENDENT.search(caption) or re.search(
+        r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下", caption
+    )
     return "" if pointing or length(caption) > 12 or AUXILIARIES.intersection(caption.split()) else caption
 
 
@@ -150,4 +155,4 @@ def _row(key: str, label: str) -> str:
 
 
 def _lowered(name: str) -> str:
-    return re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), name)
+    return re.sub(r"\b[A-Z][a-z]+\b(?![.(]\w)", lambda word: word[0].lower(), name)

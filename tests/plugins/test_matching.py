@@ -36,6 +36,8 @@ PITFALLS = [
     ("Is it Plan A or Plan B?", "Plan A", ["Plan A, not Plan B."], ["Is it Plan A or Plan B?", "Plan B, not Plan A"]),
     (OPTIONS, "A,C", ["C, A", "**A** and **C**"], ["A"]),
     ("Which two?", "A,C", ["C, A", "**A** and **C**"], ["A", "A, B, C"]),
+    ("Who books it?", "The porter", ["The porter is responsible."], ["Ask the chef. The porter isn't involved."]),
+    ("What of unused credit?", "It rolls over with no limit.", ["It rolls over without limit."], ["It lapses."]),
 ]
 NUMBERS = [
     (

@@ -102,6 +102,7 @@ def asked(text, title="Harbor Club"):
         ("**Where is the office?**\n\nThe office is in Pier House.", "where is the office?", "Pier House"),
         ("Q: How long is a lesson?\nA: A lesson lasts 45 minutes.", "how long is a lesson?", "45 minutes"),
         ("| Plan | Price |\n|-|-|\n| Gold | $40 |", "what is the price for the Gold plan?", "$40"),
+        ("| Feature | Status |\n|-|-|\n| Tide alerts | Beta |", 'what is the status for "Tide alerts"?', "Beta"),
     ],
 )
 def test_english(sentence, question, answer):
@@ -209,6 +210,8 @@ def test_what_would_make_a_poor_question_is_left_alone(text):
         ("Audit logs are kept for 400 days.", "how long are audit logs kept?", "400 days"),
         ("The fuel surcharge is between 3% and 8%.", "what is the fuel surcharge?", "between 3% and 8%"),
         ("會員不得轉借會員卡。", "會員可以轉借會員卡嗎？", "不可以"),
+        ("Tide Inspector can be enabled by pressing F2.", "how can Tide Inspector be enabled?", "by pressing F2"),
+        ("Charts are available under the MIT Licence.", "are charts available under the MIT Licence?", "Yes"),
         ("船舶之修繕，由承租人負責。", "船舶的修繕由誰負責？", "承租人"),
         ("泊位租金自簽約之日起算。", "泊位租金從什麼時候起算？", "簽約之日"),
     ],
@@ -228,6 +231,11 @@ def test_prose_with_no_figure_to_ask_for(text, question, answer):
         "- [Avoid mooring boats at night](#night)",
         "Divers use a new pump. The pump must be inspected by the captain.",
         "Sailors may borrow life jackets unless they are racing.",
+        "Boat repairs are not covered here.",
+        "Once the boat is rigged, you (the skipper) can launch it.",
+        "- Dinghies are light. They tip over. Heavy anchors should be avoided.",
+        "Harbor Club is a marina. It is not necessary to book a berth in winter.",
+        "Skipperly includes a chart viewer.",
     ],
 )
 def test_what_holds_only_in_its_context_is_left_alone(text):
