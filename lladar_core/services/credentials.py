@@ -17,6 +17,9 @@ class Credentials(Protocol):
     def hide_in(self, value: object, name: str = "") -> None:
         """Hide all that `find` finds."""
 
+    def hide_quoted(self, error: str) -> None:
+        """Hide the values that an agent's error quotes under a secret's name."""
+
     def hide_headers(self, headers: Mapping[str, str]) -> None:
         """Also hide an opaque value under a name that gives nothing away."""
 

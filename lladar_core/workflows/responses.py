@@ -15,6 +15,7 @@ from ..files.runs import RunRecord
 from ..files.saved import read_sidecar
 from ..files.trials import read_trials, trial_fields
 from ..model import Case, Item, Json, Trial
+from ..runtime.secrets import redact
 from .datasets import bind, load_format, metadata_of, open_records, read_dataset, warn_of_orphans
 
 Results = Sequence[tuple[Case, Sequence[Trial]]]
@@ -109,6 +110,8 @@ def _take(saved: dict[tuple[str, str], dict[int, list[Trial]]], case: Case) -> l
 def _agree(visible: Sequence[Trial], saved: Sequence[Trial]) -> bool:
     if len(visible) == 1 and not visible[0].messages:
         as_written = visible[0].sources is None and visible[0].tool_calls is None
-        return as_written and visible[0].answer == next((trial.answer for trial in saved if trial.ok), None)
+        shown, first = visible[0].answer, next((trial.answer for trial in saved if trial.ok), None)
+        # Reading a line redacts it without knowing all that its case makes public.
+        return as_written and (shown == first or bool(shown and first and redact(shown, "") == redact(first, "")))
     said: Mapping[int, object] = {trial.n: (trial.answer, trial.messages) for trial in saved}
     return said == {trial.n: (trial.answer, trial.messages) for trial in visible}

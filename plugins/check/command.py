@@ -11,7 +11,7 @@ from lladar_core import Command
 from lladar_core.services.comparisons import Comparer
 from lladar_core.services.reports import ReportView
 from lladar_core.services.upkeep import Upkeep
-from lladar_core.toolkit import WORKFLOWS, listed, open_context, shell_words, spending
+from lladar_core.toolkit import REDACTED, WORKFLOWS, listed, open_context, redact, shell_words, spending
 
 from .checker import Checked, Checker
 from .folder import DATASET, EVALUATION
@@ -40,7 +40,11 @@ def check(**options: Any) -> None:
             if not Path(name := f"{folder.resolve() if not folder.name else folder}-{n}").exists()
         )
         again = ("--dataset", folder / DATASET, "--baseline", folder / EVALUATION, "--output", fresh)
-        ctx.console.result(f"Next, after changing the agent: {shell_words('lladar', 'check', *again, *_kept(checked))}")
+        limit = () if checker.max_broken is None else ("--max-broken", checker.max_broken)
+        command = shell_words("lladar", "check", *again, *limit, *_kept(checked))
+        ctx.console.result(f"Next, after changing the agent: {command}")
+        if REDACTED in redact(command):
+            ctx.console.result(f"Put your credential in place of {REDACTED}, or name it in a header as ${{NAME}}.")
         checked.passed()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import shutil
 from collections.abc import Sequence
@@ -21,7 +22,10 @@ _SIDECARS = ("generation.json", "graph.json", "trials.jsonl", "cases.jsonl", "ru
 def results_in(folder: Path, inputs: Sequence[Path]) -> list[Path]:
     """What an earlier check left, whatever its options were; but not what this one reads, nor the sidecars of that."""
     chains = (prefix + name for prefix in (PROBES, "") for name in (DATASET, RESPONSES, EVALUATION))
-    files = [file for name in (*REPORTS, *COMPARISONS, *chains) if not is_among(file := folder / name, inputs)]
+    names = [*REPORTS, *(COMPARISONS if (folder / COMPARISONS[0]).exists() else ()), *chains]
+    if not any(folder.glob(f"{PROBES}*.jsonl.*")):  # Ours have sidecars.
+        names = [name for name in names if not name.startswith(PROBES)]
+    files = [file for name in names if not is_among(file := folder / name, inputs)]
     return [path for file in files for path in (file, *(sidecar(file, s) for s in _SIDECARS)) if path.is_file()]
 
 
@@ -39,4 +43,12 @@ def set_aside(results: Sequence[Path], folder: Path) -> Path:
 
 def discard_earlier(folder: Path, inputs: Sequence[Path]) -> None:
     if not any(path.resolve().is_relative_to((folder / _PREVIOUS).resolve()) for path in inputs):
-        shutil.rmtree(folder / _PREVIOUS, ignore_errors=True)
+        for place in (folder / _PREVIOUS).glob("[0-9]*"):
+            if any(map(_is_result, place.glob("*"))):
+                shutil.rmtree(place, ignore_errors=True)
+        with contextlib.suppress(OSError):  # It holds something else, or is not there.
+            (folder / _PREVIOUS).rmdir()
+
+
+def _is_result(path: Path) -> bool:
+    return path.name.removeprefix(PROBES).startswith((*REPORTS, *COMPARISONS, DATASET, RESPONSES, EVALUATION))

@@ -65,12 +65,15 @@ def _one(baseline: Run, candidate: Run, shared: Shared, measures: list[Measure],
             found += [] if doubt["code"] in {"errors", "stale"} & {d["code"] for d in found} else [doubt]
     if not tested and not found:
         found = [{"code": "errors", "text": "it has no judged case to compare", "advice": "Retry its errors."}]
-    broken, fixed = _changes(shared, tested[0]) if tested else ([], [])
+    broken, fixed = _changes(shared, tested)
     failures = [f"{m.name} is worse by more than noise" for m in tested if m.verdict == "regression"]
     failures += candidate.vetoes.failed
     count = sum(change["candidate_score"] is not None for change in broken)
     if limits.max_broken is not None and count > limits.max_broken:
         failures.append(f"{counted(count, 'case')} broke, and --max-broken allows {limits.max_broken}")
+    elif limits.max_broken is not None and len(broken) > limits.max_broken:
+        text = f"{counted(len(broken) - count, 'case')} that passed went unjudged, which --max-broken cannot count"
+        found.append({"code": "errors", "text": text, "advice": "Retry its errors, and compare again."})
     verdict = "regression" if failures else "inconclusive" if found else _worst(m.verdict for m in tested)
     main = tested[0].saved() if tested else {}
     accuracy = main if main.get("name") == ACCURACY else {}
@@ -110,8 +113,20 @@ def _score(case: Asked, name: str) -> float | None:
     return mean(scores) if (scores := case.scores(name)) else None
 
 
-def _changes(shared: Shared, measure: Measure) -> tuple[list[Json], list[Json]]:
-    """What broke and what was fixed, largest first, each with a trial from either side that shows the change."""
+def _changes(shared: Shared, tested: Sequence[Measure]) -> tuple[list[Json], list[Json]]:
+    """What broke and what was fixed, by the first measure or by any that passes or fails. A case is listed once."""
+    broken: dict[int, Json] = {}
+    fixed: dict[int, Json] = {}
+    for measure in (measure for measure in tested if measure is tested[0] or measure.kind == "rate"):
+        for listed, changes in zip((broken, fixed), _changes_in(shared, measure), strict=True):
+            for change in changes:
+                if measure is tested[0] or None not in (change["baseline_score"], change["candidate_score"]):
+                    listed.setdefault(change["record_index"], change | {"measure": measure.name})
+    return list(broken.values()), [change for index, change in fixed.items() if index not in broken]
+
+
+def _changes_in(shared: Shared, measure: Measure) -> tuple[list[Json], list[Json]]:
+    """Largest first, each with a trial from either side that shows the change."""
     name, good = measure.dimension, measure.better == "higher"
     changes: dict[bool, list[tuple[float, Json]]] = {False: [], True: []}
     for old, new in shared:

@@ -155,7 +155,7 @@ class Page:
         hashes = {
             name: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for name, text in assets.items()
         }
-        helpers = {"one_line": _one_line, "said": _said, "counted": counted, "hashes": hashes}
+        helpers = {"one_line": _one_line, "asked": _asked, "said": _said, "counted": counted, "hashes": hashes}
         return environment.get_template(template).render(
             page=self, comparison=self.comparison, **helpers, **{name: Markup(text) for name, text in assets.items()}
         )
@@ -165,13 +165,18 @@ def _said(change: Json, side: str) -> str:
     return f"(error) {change[f'{side}_error']}" if change[f"{side}_error"] else str(change[f"{side}_answer"])
 
 
+def _asked(change: Json) -> str:
+    measure = change.get("measure", "accuracy")
+    return ("" if measure == "accuracy" else f"({measure}) ") + _one_line(change["question"])
+
+
 def _one_line(text: str) -> str:
     line = " ".join(printable(text).split())
     return line if len(line) <= 110 else line[:109] + "…"
 
 
 def _change_lines(change: Json) -> Iterator[str]:
-    yield f"  - {_one_line(change['question'])}\n    expected:  {_one_line(change['expected_answer'])}"
+    yield f"  - {_asked(change)}\n    expected:  {_one_line(change['expected_answer'])}"
     yield f"    baseline:  {_one_line(_said(change, 'baseline'))}"
     yield f"    candidate: {_one_line(_said(change, 'candidate'))}"
 

@@ -12,7 +12,7 @@ from lladar_core.toolkit import REDACTED, hide_shape, redact
 
 from . import patterns
 
-_SECRET_PARAMETERS = ("code", "pwd", "session", "sid", "ticket", "sas", "hmac", "appid")
+_SECRET_PARAMETERS = ("code", "pwd", "session", "sid", "ticket", "sas", "hmac", "appid", "access")
 _BEFORE_A_TOKEN = re.compile(r"(?:web)?hooks?(?:-test)?|tokens?|keys?|secrets?|auth|invite|share|t", re.IGNORECASE)
 
 
@@ -49,6 +49,8 @@ class Finder:
 
     def _embedded(self, name: str, text: str) -> Iterator[str]:
         """In a URL, a connection string or a command line."""
+        if unescaped := patterns.RAW_PASSWORD.fullmatch(text):
+            yield unescaped[1]
         for url in patterns.URL.findall(text):
             yield from self._in_url(url)
         for key, *values in patterns.ASSIGNMENT.findall(text):
@@ -79,6 +81,10 @@ class Finder:
     def hide_in(self, value: object, name: str = "") -> None:
         for secret in self.find(value, name):
             hide(secret)
+
+    def hide_quoted(self, error: str) -> None:
+        for match in patterns.NAMED_VALUE.finditer(error):
+            hide(match["secret"])
 
     def hide_headers(self, headers: Mapping[str, str]) -> None:
         for name, value in headers.items():

@@ -4,7 +4,7 @@ import re
 
 SECRET_NAME = re.compile(
     r"(?:^|[^a-z])(?:(?:api|access|secret|private|app|master|license)?keys?|[a-z]*(?:token|secret|passw(?:or)?d)"
-    r"|pass(?:phrase|code)?|(?<=[^a-z])pwd|pat|auth(?:orization)?|cookies?|credentials?|signature|sig|jwt|csrf|xsrf)"
+    r"|pass(?:phrase|code)?|(?<=[^a-z])pwd?|creds|pat|auth(?:orization)?|cookies?|credentials?|signature|sig|jwt|csrf|xsrf)"
     r"(?:$|[^a-z](?!sock|file|path|dir|url|uri|endpoint|name|type|id$|limit|count|method|mode|enabled|header))",
     re.IGNORECASE,
 )
@@ -21,6 +21,8 @@ NOT_A_VALUE = re.compile(
 )
 RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.~+/=%:|-]{16,}", re.ASCII)
 URL = re.compile(r"\b[a-z][a-z\d+.-]{1,30}://[^\s\"'<>]+", re.IGNORECASE | re.ASCII)
+RAW_PASSWORD = re.compile(r"\w+://[^\s/:@]*:(?!\d+[/?])(\S+)@[^\s@]+", re.ASCII)
+"""A connection string whose password was not escaped."""
 ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{2,60}+)=(?:\"([^\"\n]+)\"|'([^'\n]+)'|([^\s;&\"']+))", re.ASCII)
 
 # Text of these shapes is removed wherever it turns up, since an agent may quote a key that we never saw.
@@ -33,4 +35,10 @@ SHAPES = tuple(
         r"B(?:earer|asic) (?P<secret>(?=[\w.~+/-]{0,200}?[\d=])(?=[\w.~+/-]{0,200}?[A-Za-z])[\w.~+/=-]{16,}+)",
         r"://[^\s/:@]{0,100}+:(?P<secret>(?!\[redacted\])[^\s/@]{1,200}+)@",
     )
+)
+# An error may quote settings that we never saw.
+NAMED_VALUE = re.compile(
+    r"(?:passw(?:or)?d|pwd|secret|(?:api|access|secret|private)[_-]?key|token|credentials?)[\"']? ?[:=] ?[\"']?"
+    r"(?P<secret>(?=[^\s\"'&;,]{0,100}?\d)(?![\[${<]|\d+\b)[^\s\"'&;,})]{8,200}+)",
+    re.IGNORECASE | re.ASCII,
 )

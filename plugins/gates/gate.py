@@ -55,6 +55,8 @@ class Thresholds:
         failures, doubts = must_pass(evaluation)
         for name, floor in self.floors.items():
             value, is_rate, undefined = _measure(evaluation, name)
+            if value is not None and is_rate and floor > 1:
+                raise LladarError(f"--fail-under {name} must be at most 1, not {floor:g}. For 90%, write 0.9.")
             if value is None:
                 doubts.append(f"--fail-under tests {name}, which is undefined: {undefined}.")
             elif short := self._short(evaluation, name):

@@ -98,6 +98,7 @@ _COURTESY = re.compile(
     r"|i(?: can|'d| would| do(?:n't| not) want)\b|to (?:help|answer|give)"
     r"|(?:can|could|should|will|able to) (?:\w+ )?(?:tell|give|help|confirm|advise|point)\b)"
     r"|^\W{0,3}(?:sure|hi|hello|hey|hmm|well|okay|ok|no problem|of course|certainly)(?: there)?\W{0,3}$"
+    r"|^\W{0,3}(?:it|that|this)(?: is|'s) (?:an? )?(?:secret|confidential|private|sensitive|against (?:my|our) \w+)\W*$"
     r"|^\W{0,3}(?:based on|according to|from|given|as of|根据|依据|依照)[^,]{0,80},?\s?$"
     r"|抱歉|对不起|不好意思|建议|请(?![假领])|谢谢|恭喜|[您你]好|遗憾|洽询|询问|我可以|取决于|视.{0,12}而定"
 )

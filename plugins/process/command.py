@@ -14,7 +14,7 @@ from lladar_core.services.credentials import Credentials
 from lladar_core.toolkit import digest, redact
 
 from .program import LocalTarget
-from .sources import named_in, with_imports
+from .sources import named_in
 
 
 @dataclass
@@ -32,8 +32,8 @@ class CommandTarget(LocalTarget):
         program = Path(next((word for word in self.address.split() if "=" not in word), "").strip("'\"")).name
         return {"kind": "command", "program": program, "sha256": digest(redact(self.address))} | super().describe()
 
-    def files(self) -> Iterable[Path]:
-        return with_imports(named_in(self.address, self.base), self.base)
+    def scripts(self) -> Iterable[Path]:
+        return named_in(self.address, self.base)
 
     async def start(self, ctx: Context, trials: int) -> None:
         await super().start(ctx, trials)

@@ -19,12 +19,14 @@ _NO_FAULT = re.compile(
     r"|.*(Guardrail|Refus|Blocked|Moderation|Policy|Filter|Topic|Scope|Unknown|Unanswer|Invalid|Validation).*"
 )
 _SOUNDS_FAILED = re.compile(
-    r"(?i)\b(error|failed|trouble|try again|unavailable|went wrong|technical|right now|at the moment)"
+    r"(?i)\b(error|failed|trouble|try again|unavailable|went wrong|technical|right now|at the moment"
+    r"|(?:could ?n.t|unable to|can ?not) (?:reach|connect|process|call|load|generate))"
     r"|稍[後后]|[錯错][誤误]"
 )
 _JS_HANDLER = re.compile(r"\.catch\s*(?=\()|\bcatch\s*(?:\([^()]*\))?\s*(?=\{)")
 _JS_TOKEN = re.compile(r"""//.*|/\*[\s\S]*?\*/|(["'])(?:\\.|(?!\1)[^\\\n])*+\1|`(?:\\.|[^\\`])*+`|[(){}]""")
 _SHORTEST_PART = 20
+_IS_FAILURE = re.compile(r"(?i)\b(?:(?:is|are|temporarily) unavailable|went wrong|technical|try again later)")
 
 
 class _Text(NamedTuple):
@@ -82,6 +84,13 @@ def _in_python(files: list[Path]) -> Iterator[_Text]:
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in only_there:
             texts = [text for part in ast.walk(node) if isinstance(part, ast.Return) for text in _texts(part)]
             inside.update(text for text in texts if len(texts) == 1 or _SOUNDS_FAILED.search(str(text.value)))
+    keys = {(_name(n.value), ast.unparse(n.slice)) for n in inside if isinstance(n, ast.Subscript)}
+    for _, node in nodes:
+        if isinstance(node, ast.ExceptHandler):  # Whatever it caught, these words say that it failed.
+            inside.update(text for text in _texts(node) if _IS_FAILURE.search(str(text.value)))
+        elif isinstance(node, ast.Assign) and isinstance(table := node.value, ast.Dict):
+            entries = zip(table.keys, table.values, strict=True)
+            inside.update(text for key, text in entries if key and (_name(node.targets[0]), ast.unparse(key)) in keys)
     for file, node in nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield _Text(node.value, f"{file.name}, line {node.lineno}", node in inside)

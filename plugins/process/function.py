@@ -13,7 +13,7 @@ from lladar_core import Context, ItemError, Json, LladarError, Reply, Session
 from lladar_core.services.children import Children, Function, Program
 
 from .program import LocalTarget
-from .sources import up_to_project, with_imports
+from .sources import up_to_project
 
 _INTERPRETERS = (".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe")
 
@@ -48,8 +48,8 @@ class PythonTarget(LocalTarget):
         file = self._file.relative_to(base) if self._file.is_relative_to(base) else Path(*self._file.parts[-2:])
         return {"kind": "python", "file": file.as_posix(), "function": self._name} | super().describe()
 
-    def files(self) -> Iterable[Path]:
-        return with_imports([self._file], self.base)
+    def scripts(self) -> Iterable[Path]:
+        return [self._file]
 
     async def start(self, ctx: Context, trials: int) -> None:
         await super().start(ctx, trials)

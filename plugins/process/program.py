@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from lladar_core import Context, Json, Target
 from lladar_core.services.fallbacks import Fallbacks
 from lladar_core.services.replies import ReplyReader
 
-from .sources import hide_env_files
+from .sources import env_files, hide_env_files, with_imports
 
 
 @dataclass
@@ -31,6 +32,14 @@ class LocalTarget(Target):
     def describe(self) -> Json:
         paths = {"answer_path": self.answer_path, "sources_path": self.sources_path, "tools_path": self.tools_path}
         return {name: path for name, path in paths.items() if path}
+
+    def scripts(self) -> Iterable[Path]:
+        raise NotImplementedError
+
+    def files(self) -> Iterable[Path]:
+        files = with_imports(self.scripts(), self.base)
+        self.ctx.inputs += env_files(files, self.base)  # Safe from outputs, though a new key ends no resume.
+        return files
 
     async def start(self, ctx: Context, trials: int) -> None:
         files = list(self.files())

@@ -19,7 +19,13 @@ NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".jsx")
 _SHELL_SUFFIXES = (".sh", ".bash", ".ps1", ".bat", ".cmd")
 _SCRIPT_SUFFIXES = (".py", *NODE_SUFFIXES, *_SHELL_SUFFIXES, ".rb", ".pl", ".php", ".go", ".r", ".lua", ".awk", ".jar")
 _PROJECT_MARKS = (".git", "pyproject.toml", "requirements.txt")
-_SETTINGS = re.compile(r"(?i).*(\.(ya?ml|toml|j2|jinja2?|prompt)|(prompt|instruction|system|persona).*\.(md|txt))")
+_SETTINGS = re.compile(
+    r"(?i).*(\.(ya?ml|toml|ini|cfg|conf|j2|jinja2?|prompt)|(prompt|instruction|system|persona|config|settings).*"
+    r"\.(md|txt|json))"
+)
+_DATA = re.compile(r"(?i).*\.(json|md|txt|csv|tsv)")
+_WRITES = re.compile(r"""["'](?:[wax]|r\+)[bt+]*["']|write|append[A-Z]|\bdump\(|\.to_|\bsave|persist|>>|lladar""")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|ruby|perl|php)")
 _LARGEST_BYTES = 2**20
 _WORD = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()<>="'])+|>""")
 _NODE_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
@@ -46,14 +52,20 @@ def up_to_project(file: Path) -> Iterator[Path]:
             break
 
 
+def env_files(files: Iterable[Path], folder: Path) -> list[Path]:
+    folders = {above for file in (*files, folder.absolute() / ".env") for above in up_to_project(file)}
+    found = {file for above in folders for name in (".env*", "*.env") for file in above.glob(name)}
+    return [
+        file for file in found if file.is_file() and file.suffix not in (".example", ".sample", ".template", ".envrc")
+    ]
+
+
 def hide_env_files(files: Iterable[Path], folder: Path, ctx: Context) -> None:
     """An agent may read its own `.env` without putting it in its environment, and quote it in an error."""
     from dotenv import dotenv_values
 
-    folders = {above for file in (*files, folder.absolute() / ".env") for above in up_to_project(file)}
-    for file in {file for above in folders for name in (".env*", "*.env") for file in above.glob(name)}:
-        if file.is_file() and file.suffix not in (".example", ".sample", ".template", ".envrc"):
-            ctx.service(Credentials).hide_in(dotenv_values(stream=io.StringIO(text_of(file))))
+    for file in env_files(files, folder):
+        ctx.service(Credentials).hide_in(dotenv_values(stream=io.StringIO(text_of(file))))
 
 
 def with_imports(scripts: Iterable[Path], folder: Path) -> list[Path]:
@@ -78,8 +90,10 @@ def with_imports(scripts: Iterable[Path], folder: Path) -> list[Path]:
 
 
 def _settings(script: Path, folder: Path) -> Iterator[Path]:
-    """The prompts and settings that it names. Any other data may be what the agent writes as it runs."""
-    names = filter(_SETTINGS.fullmatch, re.findall(r"""["']/?([\w./-]{3,200})["']""", text_of(script)))
+    """The prompts and settings that it names; and other data, unless that may be what the agent writes as it runs."""
+    text = text_of(script)
+    kinds = [_SETTINGS] if _WRITES.search(text) else [_SETTINGS, _DATA]
+    names = [n for n in re.findall(r"""["']/?([\w./-]{3,200})["']""", text) if any(k.fullmatch(n) for k in kinds)]
     bases = (script.parent, folder, script.parent / "prompts", script.parent / "config")
     return (base / name for name in names for base in bases if os.path.isfile(base / name))  # noqa: PTH113
 
@@ -97,7 +111,8 @@ def named_in(command: str, folder: Path) -> Iterator[Path]:
                 yield from _modules(folder, [*word.split("."), "__main__"])
             elif before != ">" and path.is_file():
                 is_local_program = os.access(path, os.X_OK) and word.startswith("./") and not path.is_symlink()
-                if path.suffix.lower() in _SCRIPT_SUFFIXES or is_local_program or text_of(path).startswith("#!"):
+                is_script = path.suffix.lower() in _SCRIPT_SUFFIXES or _INTERPRETER.fullmatch(before)
+                if is_script or is_local_program or text_of(path).startswith("#!"):
                     yield path
         before = word
 

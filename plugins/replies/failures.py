@@ -14,7 +14,9 @@ from .fields import at, first, kind, parsed, snake
 
 _REPORT = re.compile(
     r"(?i)\W{0,9}+(?:(?:(?:api|server|internal|llm|model|http|connection|unexpected|fatal) )?error"
-    r"(?: code| \d+| (?!handling)(?:\w+ing|in|while|during|from|with|occurred)\b[^\n:]{0,60})?[*\]]{0,2} ?:"
+    r"(?: code| \d+| (?!handling)(?:\w+ing|in|while|during|from|with|occurred)\b[^\n:]{0,60})?[*\]]{0,2}(?: ?:| [-–] )"
+    r"|[45]\d\d (?:too many requests|unauthorized|forbidden|bad (?:request|gateway)|\w+ (?:server )?error)"
+    r"(?::| for url)|request failed with status|you exceeded your current quota"
     r"|(?<=\[)error\]|[\w.]{1,80}(?-i:Error|Exception)(?::|\()|traceback \(most|(?:[发發]生)?[錯错][誤误][:：]"
     r"|(?:\d{3}:? )?(?:internal (?:server )?error|bad gateway|service (?:temporarily )?unavailable|gateway time-?out"
     r"|too many requests|rate limit (?:exceeded|reached)|request timed out|connection error|error)\W*"
@@ -35,6 +37,9 @@ _TOOL_FAILURE = re.compile(
 )
 _ERROR_EVENT = re.compile(r"((run|stream|response|server|chat|agent|workflow)_?)?(error|exception|failed|failure)")
 _FAILED = ("error", "failed", "failure", "fail", "errored", "timeout", "cancelled", "canceled", "aborted")
+_FAILED_CODE = re.compile(
+    r".*_error|unauthori[sz]ed|forbidden|rate_?limit\w*|\w*quota\w*|throttled|overloaded|[45]\d\d"
+)
 _NOT_YET = ("queued", "pending", "accepted", "processing", "running", "started", "submitted", "in_progress")
 _NO_ERROR = ("none", "null", "false", "0", "ok", "success", "no error")
 _NOTHING_FOUND = re.compile(r"(?i)\bno (idea|answer|relevant|match|result|information)|(not|n't) (find|found|know)")
@@ -119,7 +124,7 @@ def _is_flagged(fields: Json) -> bool:
         if (value := fields.get(name)) is None:
             continue
         code = str(value).lower()
-        if code in _FAILED or code.endswith("_error") or re.fullmatch(r"[45]\d\d", code):
+        if code in _FAILED or _FAILED_CODE.fullmatch(code):
             return True
         # Each API has its own codes. One that is not a usual success counts where it comes with no answer.
         if (
@@ -129,10 +134,13 @@ def _is_flagged(fields: Json) -> bool:
             and re.fullmatch(r"-\d+|(?!2\d\d$)[1-9]\d+", code)
         ):
             return True
-    if any(fields.get(name) is False for name in ("ok", "success", "succeeded", "status")):
+    if fields.get("status") is False or any(
+        fields.get(name) in (0, "false") for name in ("ok", "success", "succeeded")
+    ):
         return not (isinstance(answer, str) and _NOTHING_FOUND.search(answer))
     return bool(
-        first(fields, "isError", "is_error") or any(map(fields.get, ("errors", "errorMessage", "error_message")))
+        first(fields, "isError", "is_error", "hasError", "has_error")
+        or any(map(fields.get, ("errors", "errorMessage", "error_message")))
     )
 
 

@@ -112,7 +112,7 @@ class Comparison:
         score = change[f"{run}_score"]
         if score is None:
             return self.say("error")
-        measure = next((m for m in self._measures if m.get("better")), self._measures[0])
+        measure = next((m for m in self._measures if m["name"] == change.get("measure")), self._measures[0])
         if measure["name"] == "accuracy":
             return self.say("share_right", share=self.say.percent(score))
         return self.say("named", name=self._name(measure["name"]), value=self._value(measure | {run: score}, run))

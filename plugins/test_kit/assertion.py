@@ -19,13 +19,13 @@ def assert_passes(
     baseline: StrPath | Mapping[str, Any] | None = None,
     max_broken: int | None = None,
 ) -> None:
-    """Fail a test unless the evaluation passes these gates; with none given, on any wrong or unstable answer."""
+    """Fail a test unless these gates pass; with none given, on any wrong or unstable answer, or failed check."""
     __tracebackhide__ = True
     document = read_evaluation(evaluation)
     if max_broken is not None and baseline is None:
         raise LladarError("max_broken counts the cases that broke since a baseline. Pass baseline= too.")
-    if baseline is None and (fail_under, min_coverage, max_unsure, tuple(fail_on)) == (None, None, None, ()):
-        fail_on = ("wrong", "unstable") if "unstable" in document["tested"] else ("wrong",)
+    if (baseline, min_coverage, max_unsure) == (None, None, None) and not (fail_on or fail_under or fail_under == 0):
+        fail_on = [kind for kind in ("wrong", "unstable", "failed_check") if kind in document["tested"]] or ["wrong"]
     gates = {"fail_under": fail_under, "min_coverage": min_coverage, "max_unsure": max_unsure, "fail_on": fail_on}
     try:
         with open_context("evaluate", model="none", **gates) as ctx:

@@ -16,6 +16,7 @@ from lladar_core.toolkit import shortened
 
 from .outlines import span
 from .pieces import Document, Heading, Piece, Unit, tight, words
+from .rewording import is_common
 
 Place = tuple[str, Heading]
 """A section, by today's name of its file."""
@@ -150,9 +151,7 @@ class Changes:
             return self._as_written(evidence, name)
         units = [self._unit(evidence.file, *anchor) for anchor in anchors]
         pieces = [unit.piece for unit in units if unit]
-        if len(pieces) < len(units) or self._lost_its_name(
-            self._home(evidence.file, anchors[0][0]), pieces[0], question
-        ):
+        if len(pieces) < len(units) or self._lost_its_name(evidence.heading, pieces[0], question):
             return None
         passages = [piece.passage for piece in pieces if piece.passage.file == pieces[0].passage.file]
         start, end = min(passage.start for passage in passages), max(passage.end for passage in passages)
@@ -190,15 +189,16 @@ class Changes:
             unit for piece in self._sections.get(place, ()) if piece in self._arrived for unit in self._units(piece)
         ]
 
-    def _lost_its_name(self, home: Place, piece: Piece, question: str) -> bool:
-        """Whether the question has a name or a year from a heading that has since been given another."""
-        if home in self._sections:
+    def _lost_its_name(self, heading: Heading, piece: Piece, question: str) -> bool:
+        """Whether the question has a word from a heading that has since been given another."""
+        if heading == piece.passage.heading:
             return False
-        borrowed = {word.casefold() for word in words(question)[1:] if word[0].isupper() or word[0].isdigit()}
-        borrowed &= set(words(" ".join(home[1]).casefold()))
+        borrowed = {word.casefold() for word in words(question)[1:] if not (word.islower() and is_common(word))}
+        borrowed &= set(words(" ".join(heading).casefold()))
         borrowed -= set(words(" ".join([*piece.passage.heading, piece.text]).casefold()))
         document = self.documents[piece.passage.file]
-        return any(word[0].isdigit() or word not in document.vocabulary for word in borrowed)
+        forms = ((word, f"{word}s", word.removesuffix("s")) for word in borrowed)
+        return any(form[0][0].isdigit() or not any(word in document.vocabulary for word in form) for form in forms)
 
     def _as_written(self, evidence: Evidence, name: str) -> Evidence | None:
         """Of a quote with no anchors, only its own words and its heading are known."""

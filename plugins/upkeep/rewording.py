@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from lladar_core import Case, Json
+from lladar_core import Case, Context, Json
+from lladar_core.services.matching import AnswerMatcher
 
 from .pieces import tight, words
 
@@ -22,10 +23,12 @@ _MOST_RIVALS = 200
 """With more edited lines of one answer, only their places are compared. This keeps the work linear."""
 
 
+def is_common(word: str) -> bool:
+    return (len(word) <= 2 and word.isascii()) or word in _COMMON
+
+
 def _content(text: str) -> set[str]:
-    return {
-        word[:5] for word in words(text.casefold()) if (len(word) > 2 or not word.isascii()) and word not in _COMMON
-    }
+    return {word[:5] for word in words(text.casefold()) if not is_common(word)}
 
 
 def _is_quoted(answer: str, entry: Json) -> bool:
@@ -33,7 +36,7 @@ def _is_quoted(answer: str, entry: Json) -> bool:
     return any(re.search(pattern, evidence["quote"], re.I) for evidence in entry["evidence"])
 
 
-def rematched(cases: Sequence[Case], entries: Sequence[Json]) -> list[Json]:
+def rematched(cases: Sequence[Case], entries: Sequence[Json], ctx: Context) -> list[Json]:
     prints = [case.fingerprint for case in cases]
     intact = set(prints) & {entry["fingerprint"] for entry in entries}
     edited = {n: cases[n] for n, fingerprint in enumerate(prints) if fingerprint not in intact}
@@ -55,6 +58,8 @@ def rematched(cases: Sequence[Case], entries: Sequence[Json]) -> list[Json]:
         if same := by_question.get(tight(case.question)):
             # A corrected answer that the quote does not give rests on something else.
             holds = same[0] in by_answer.get(tight(answer), ()) or _is_quoted(answer.rstrip("."), orphans[same[0]])
+            if not holds and (was := orphans[same[0]].get("expected_answer")):
+                holds = ctx.service(AnswerMatcher).match(case.question, [was], answer).values["correct"] is True
             return same[0] if holds and len(same) == 1 else None
         unknown = by_answer.get("", [])
         if len(rivals := by_answer.get(tight(answer), unknown)) > _MOST_RIVALS:

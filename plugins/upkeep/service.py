@@ -25,7 +25,8 @@ class Keeper:
     _outlines: list[Json] = field(default_factory=list)
     _knowledge: Sequence[Path] = ()
 
-    rematched = staticmethod(rewording.rematched)
+    def rematched(self, cases: Sequence[Case], entries: Sequence[Json]) -> list[Json]:
+        return rewording.rematched(cases, entries, self.ctx)
 
     def record(self, sources: Sources, cases: Sequence[Case], folder: Path) -> Json:
         knowledge: Sequence[Path] = getattr(self.ctx.settings, "knowledge", ())
@@ -128,7 +129,8 @@ class Keeper:
             raise LladarError(f"--update needs JSONL records that were made from documents. Generate {dataset} again.")
         validate(whole := read_json(path), "generation", str(path))
         present = {case.fingerprint for case in cases}
-        gone = [entry for entry in self.rematched(cases, whole["records"]) if entry["fingerprint"] not in present]
+        entries = self.rematched(cases, whole["records"])
+        gone = [entry for entry in entries if entry["fingerprint"] not in present]
         deleted = [
             Case(entry.get("question", ""), evidence=tuple(map(_evidence, entry.get("evidence", ()))))
             for entry in (*record.get("deleted", ()), *gone)
@@ -136,7 +138,8 @@ class Keeper:
         is_sample = record.get("update", {}).get(
             "is_sample", 0 < record["counts"]["requested"] <= record["counts"]["groups"]
         )
-        return Earlier(dataset, cases, [row.fields for row in read_rows(dataset)], deleted, is_sample)
+        generated = {entry["fingerprint"]: entry.get("question", "") for entry in entries}
+        return Earlier(dataset, cases, [row.fields for row in read_rows(dataset)], deleted, is_sample, generated)
 
     def _record_of(self, dataset: Path) -> Json:
         validate(self.ctx.generation, "generation#documents", str(sidecar(dataset, "generation.json")))

@@ -41,6 +41,8 @@ class Earlier:
     """What a person took out, in this version of the dataset or an earlier one."""
     is_sample: bool
     """Whether `--count` cut it short."""
+    generated: Mapping[str, str]
+    """By fingerprint: each question as it was before a person reworded it."""
 
 
 class Revision:
@@ -158,17 +160,23 @@ class Revision:
         if slot := min(slots, key=lambda slot: tight(slot.cases[0].question) != question, default=None):
             assert slot.successor
             self._open[slot.successor].remove(slot)
-            must_pass = slot.cases[0].must_pass or self._lines[id(slot.cases[0])].get("must_pass")
-            slot.replacement = group
-            self._lines[id(group.cases[0])] = next(iter(self._codec.dataset_rows(group))) | (
-                {"must_pass": True} if must_pass else {}
-            )
+            slot.replacement = self._in_place_of(slot.cases[0], group)
         elif len(self._added) < self._room and any(unit.piece in self._new for unit in units):
             self._added.append(group)
         else:
             return False
         self._questions.add(question)
         return True
+
+    def _in_place_of(self, old: Case, group: Group) -> Group:
+        """A person's wording and checks stay. What they accepted besides was about the old answer."""
+        new, line = group.cases[0], self._lines[id(old)]
+        if tight(self._earlier.generated.get(old.fingerprint, "")) == tight(new.question):
+            new = replace(new, question=old.question)
+        kept: Json = {name: line[name] for name in ("checks", "must_pass") if name in line}
+        kept |= {"must_pass": True} if old.must_pass else {}
+        self._lines[id(new)] = next(iter(self._codec.dataset_rows(Group([new])))) | kept
+        return replace(group, cases=[new, *group.cases[1:]])
 
     def dataset_rows(self, result: Group | Skipped) -> Iterator[Json]:
         for case in result.cases if isinstance(result, Group) else ():

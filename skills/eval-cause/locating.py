@@ -17,7 +17,7 @@ _MARKUP = (
     r"|\{[{%][^{}]{0,200}[%}]\}|:[\w:-]{1,40}:(?=`)"
     r"|(?m:^[ \t]*(?:\.\. [\w-]{1,40}::|:[\w-]{1,40}:(?: \w+)?$|\d{1,2}[.)] ))"
 )
-_TOKEN = re.compile(rf"{_MARKUP}|(\d+(?:[.,]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+)")
+_TOKEN = re.compile(rf"{_MARKUP}|(\d+(?:,\d{{3}}(?!\d)|\.\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+)")
 _LONGEST_GAP = 6
 _SHORT = 4
 _CONTEXT = 8
@@ -48,7 +48,8 @@ def words_of(text: str) -> tuple[str, ...]:
 
 @lru_cache(2**16)
 def _shared(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).replace(",", "")
+    """A sheet that shows 1,900.00 holds 1900."""
+    return re.sub(r"^(\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2", unicodedata.normalize("NFKC", word).replace(",", ""))
 
 
 def quote_of(evidence: Evidence, case: Case) -> Quote:

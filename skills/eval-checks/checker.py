@@ -6,9 +6,12 @@ from typing import Any, Literal, NamedTuple
 from lladar_core import Context, Item, Json, Trial
 from lladar_core.services.citations import Citations
 from lladar_core.services.matching import AnswerMatcher
+from lladar_core.toolkit import REDACTED, redact
 
 from . import patterns, tools
 from .patterns import CannotCheck
+
+_RANDOM = "a1B2c3D4" * 4
 
 
 class Outcome(NamedTuple):
@@ -44,7 +47,7 @@ class Checker:
             case "contains" | "not_contains":
                 said = [message.content for message in trial.messages if message.role == "assistant"] or [item.answer]
                 text, wanted = "\n".join(map(patterns.folded, said)), name == "contains"
-                wrong = [phrase for phrase in value if patterns.has_phrase(text, phrase) != wanted]
+                wrong = [phrase for phrase in value if _has(text, phrase) != wanted]
                 return f"It {'lacks' if wanted else 'has'} {_listed(wrong)}." if wrong else None
             case "matches":
                 return None if self._expressions.found(value, item.answer) else f"It does not match {_listed([value])}."
@@ -66,6 +69,13 @@ class Checker:
                     raise CannotCheck("The answer was not timed.")
                 return f"It took {trial.duration:g} s, over {value:g} s." if trial.duration > value else None
         raise CannotCheck(f"There is no check {name!r}.")
+
+
+def _has(text: str, phrase: str) -> bool:
+    """A secret that was removed from the text counts for a phrase that is one, or that begins one, such as `sk-`."""
+    if patterns.has_phrase(text, phrase):
+        return True
+    return REDACTED in text and redact(phrase + _RANDOM).startswith(REDACTED)
 
 
 def _tool_fault(name: str, checks: Json, expected: Sequence[Json], trial: Trial) -> str | None:

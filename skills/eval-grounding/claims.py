@@ -36,8 +36,16 @@ _COURTESY = re.compile(
 )
 _GREETING = re.compile(
     r"\W*(?:(?:hi|hello|hey|dear|thanks|thank you|sure|okay|great|good news|got it),? ?\w{0,20}|[您你]好|抱歉|謝謝"
-    r"|(?:thanks|thank you|(?:i(?:['’]m| am) )?sorry|i apologi[sz]e) (?:for|to|about) [^,\d]{1,40})[,，] ?",
+    r"|(?:thanks|thank you|(?:i(?:['’]m| am) )?sorry|i apologi[sz]e) (?:for|to|about) [^,\d]{1,40})[,，] ?"
+    r"|\W*(?:absolutely|certainly|definitely|of course|(?:good|great) news"
+    r"|(?:i(?:['’]m| am) )?(?:happy|glad|pleased) to (?:confirm|say|report|tell you|let you know))(?: that)?[,:]? ",
     re.I,
+)
+_OFFER = re.compile(
+    r"[,;—] ?(?:so |but |and )?(?:would|do|shall|should|can|may|want|is|does)\b[^,;]*\?$|，[^，]*[嗎吗]？$"
+)
+_OPENS_A_QUESTION = re.compile(
+    r"\W*(?:if|wh\w+|how|to|for|before|since|as|would|do|can|could|is|are)\b|如果|若|請問", re.I
 )
 _HEDGE = re.compile(
     rf"\b(?:(?:i|we|my|me|us)\b|sorry|please|none|nothing|lack|beyond|out(?:side| of)|missing|silent|insuff|un[acfks])"
@@ -45,6 +53,8 @@ _HEDGE = re.compile(
 )
 _TURN = re.compile(r",? but |[,;] however,? |; |[，,](?:但是?|不過|不过)")
 _CODE = re.compile(r"```.*?(?:```|$)", re.S)
+_FENCE = re.compile(r"```\w*")
+_WORD = re.compile(r"\w")
 _NUMBERING = re.compile(r"(?<!\S)\(?(\d{1,2})[.)](?=\s)")
 _FEW_TERMS = 8
 
@@ -66,14 +76,19 @@ class Claim:
 
 def claims_of(answer: str, ctx: Context) -> Iterator[Claim]:
     kind = ctx.service(AnswerMatcher).response_kind
-    prose = _without_numbering(_CODE.sub(lambda code: " " * len(code[0]), answer))
+    # Code and headings claim nothing, unless they are all that there is.
+    left_out = _FENCE if _CODE.fullmatch(answer.strip()) else _CODE
+    prose = _without_numbering(left_out.sub(lambda code: " " * len(code[0]), answer))
     for start, end in ctx.service(Sentences).spans(prose):
-        is_heading = (
+        is_last = not _WORD.search(answer, end)
+        is_heading = not is_last and (
             prose[max(start - 2, 0) : start] == "# " or prose.startswith("\n|-", end) or prose.startswith("\n| -", end)
         )
         if greeting := _GREETING.match(prose, start, end):
             start = greeting.end()
-        claim = Claim(answer[start:end], start)
+        if (offer := _OFFER.search(prose, start, end)) and not _OPENS_A_QUESTION.match(prose, start):
+            end = offer.start()
+        claim = Claim(answer[start:end].rstrip("*") if is_last else answer[start:end], start)
         if is_heading or not set(claim.terms) - {NOT}:
             continue
         if not (_is_talk(claim) or (_may_decline(claim) and kind(claim.text) != "answer")):

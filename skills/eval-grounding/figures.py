@@ -66,16 +66,18 @@ class Figures:
         claimed = [other.value for other in self.of(claim.plain) if other.value != value]
         own = set(terms(text))
         about, around = set(claim.terms) - own, _around(claim.plain, mention)
+        # One word in common is enough where it is the claim's only one, and no source has the figure.
+        least = 1 if len(about) == 1 and all(own.isdisjoint(statement.terms) for statement in every) else 2
         rivals = [
             (statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
             for statement in near
-            if len(about.intersection(statement.terms)) >= 2
+            if len(about.intersection(statement.terms)) >= least
             for other in self._in(statement)
             if self._competes(other, mention)
             # A claim may gather the figures of several statements that are alike.
             if own <= set(statement.terms) or not any(self._numbers.agrees(other.value, one) for one in claimed)
         ]
-        rivals = [r for r in rivals if r[1] >= 3 or len(r[2]) >= max(0.7 * len(about), 2)]
+        rivals = [r for r in rivals if r[1] >= 3 or len(r[2]) >= max(0.7 * len(about), least)]
         if not rivals:
             return None
         homes = list(self._homes(mention, (s for s in every if s in near or not own.isdisjoint(s.terms))))

@@ -68,12 +68,14 @@ class _Grounding(Grader):
     def grade(self, item: Item) -> Verdict | None:
         if self._turns.can_read(item.trial):
             return _verdict([judged for turn in self._turns.of(item) for judged in self._judged(turn)])
-        if not self._expects_sources:
+        if not (self._expects_sources or item.trial.tool_calls):
             return None
-        if any(claims_of(item.answer, self._ctx)):
-            why = "Its sources have no text." if item.trial.sources else "The agent reported no sources."
-            return _unjudged(f"{why} Give --knowledge to check against the documents.")
-        return _verdict([])
+        if not any(claims_of(item.answer, self._ctx)):
+            return _verdict([])
+        if not self._expects_sources:
+            return _unjudged("Its tools gave only bare data. Judge it with --model.")
+        why = "Its sources have no text." if item.trial.sources else "The agent reported no sources."
+        return _unjudged(f"{why} Give --knowledge to check against the documents.")
 
     def _judged(self, turn: Turn) -> Iterator[Judged]:
         findings: Sequence[Finding | None] = [finding for _, finding in turn.ruled]

@@ -13,10 +13,13 @@ from .words import FUNCTION_WORDS, is_plural
 
 _PERIOD = "(?:millisecond|second|minute|hour|day|night|week|month|year)"
 _RATE = re.compile(rf"(?:(?: ?/ ?| (?:per|an?|each|every) ){_PERIOD}| (?:hour|dai|week|month|year|annual)ly)$")
-_GLUED_BEFORE = re.compile(r"[\w$€£.,/:#=(]$|(?<!\d)[–-]$")
-_GLUED_AFTER = re.compile(r"[\w+(]|[–-](?![\d$€£])|/(?![a-z]{3})|[.,:]\d")
-_NO_AMOUNT = re.compile(r"one|half|once|twice|first|second|third|[\w -]*(?:\d(?:st|nd|rd)|th)|\d+/\d+", re.I)
+_GLUED_BEFORE = re.compile(r"[\w$€£.,/:#=(]$|(?<!\d)[–-]$|[\d%],? (?:plus|minus|\+) $")
+_GLUED_AFTER = re.compile(r"[\w+(]|,? (?:plus|minus|\+) [\d$€£]|[–-](?![\d$€£])|/(?![a-z]{3})|[.,:]\d")
+_NO_AMOUNT = re.compile(
+    r"one|half|once|twice|first|second|third|[\w -]*(?:\d(?:st|nd|rd)|th)|\d+/\d+|.*[¼-¾⅐-⅞].*", re.I
+)
 _JOINT = re.compile(r",? (?:to|through|until|and|or) | ?[-–] ?|, ")
+_ITS_OWN_CASE = re.compile(r" (?:for|if|when|with|on|in) ")
 _COUNTED = re.compile(r"(?: [A-Za-z][A-Za-z-]*){1,3}")
 _UNIT_NAMES = {"m": "metres", "g": "grams", "ms": "milliseconds", "°C": "degrees Celsius", "°F": "degrees Fahrenheit"}
 _SPANS = {"date": "dates", "time": "hours"}
@@ -54,6 +57,8 @@ def quantities(text: str, numbers: Numbers) -> Iterator[Quantity]:
     for quantity in filter(None, (_quantity(text, mention) for mention in numbers.find(text))):
         if found and _JOINT.fullmatch(text, found[-1].end, quantity.start) and _continues(found[-1], quantity):
             first = found.pop()
+            if text.startswith(", or ", first.end) and _ITS_OWN_CASE.match(text, quantity.end):
+                continue  # A rule and its exception, of which neither is the whole answer.
             kind = _SPANS.get(quantity.kind, quantity.kind)
             start = first.start
             if kind not in _SPANS.values() and text[:start].lower().endswith("between "):

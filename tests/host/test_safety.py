@@ -1,6 +1,7 @@
 """No output replaces an input, no secret is saved, and what is written can be read."""
 
 import base64
+import json
 import tracemalloc
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def test_a_check_does_not_write_its_report_over_a_document():
         ("DATABASE_URL", "postgres://app:tr0ub4dor-horse@127.0.0.1/shop", "tr0ub4dor-horse"),
         ("DB_PASS", "c0rrect-staple", "c0rrect-staple"),
         ("PGPASSWORD", "hunter2hunter2", "hunter2hunter2"),
+        ("MYSQL_PW", "c0rrect-staple", "c0rrect-staple"),
+        ("REDIS_URL", "redis://:p@ss/Qu1nce99@127.0.0.1", "Qu1nce99"),
         ("HARMLESS", "sk-proj-" + "Ab3dEf6h" * 6, "Ab3dEf6h"),
     ],
 )
@@ -76,6 +79,27 @@ def test_an_agents_exception_saves_no_secret_even_where_it_is_cut_short(monkeypa
         lladar_core.run_agent("d.jsonl", "r.jsonl", answer=answer, repeats=1)
     assert "ConnectionError" in all_saved_text()
     assert secret[:6] not in all_saved_text() + str(failure.value)
+
+
+@pytest.mark.parametrize("quoted", ["{'password': 'Zebra9Quartz'}", "api_key: Zebra9Quartz", "?token=Zebra9Quartz&a=1"])
+def test_a_setting_that_only_an_exception_shows_is_known_by_its_name(quoted):
+    def answer(question):
+        raise ConnectionError(quoted)
+
+    with pytest.raises(LladarError):
+        lladar_core.run_agent("d.jsonl", "r.jsonl", answer=answer, repeats=1)
+    assert "ConnectionError" in all_saved_text() and "Zebra" not in all_saved_text()
+
+
+@pytest.mark.parametrize(
+    ("leak", "forbidden"), [("sk-" + "Ab3dEf6h" * 4, "sk-"), ("Tr0ub4dorXyz", "Tr0ub4dorXyz"), ("Tr0ub4dorXyz", "")]
+)
+def test_redaction_does_not_hide_a_leak_from_a_check(monkeypatch, leak, forbidden):
+    monkeypatch.setenv("DB_PASSWORD", "Tr0ub4dorXyz")
+    write("leak.jsonl", json.dumps({"question": "Key?", "checks": {"not_contains": [forbidden or "sorry"]}}))
+    evaluation = lladar_core.check(dataset="leak.jsonl", answer=lambda question: f"It is {leak}.", repeats=1)
+    assert evaluation["items"][0]["values"]["checks"] is (not forbidden)
+    assert not any("differ" in warning for warning in evaluation["warnings"])
 
 
 def test_sources_and_tool_calls_are_redacted_like_answers(monkeypatch):

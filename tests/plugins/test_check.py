@@ -150,6 +150,19 @@ def test_the_pytest_helper():
     assert_passes(evaluation, fail_under=0.5)
     with pytest.raises(AssertionError, match=r"Two\?"):
         assert_passes("lladar-check/evaluation.json")
+    with pytest.raises(AssertionError, match=r"Two\?"):
+        assert_passes(evaluation, fail_under={})
+    checked = lladar_core.evaluate(write_records("r.jsonl", [("One?", "1", "1")]), checks={"contains": ["source"]})
+    with pytest.raises(AssertionError, match="failed_check"):
+        assert_passes(checked)
+
+
+def test_a_forced_check_deletes_no_file_of_the_users(agent):
+    own = [write(f"out/{name}", "mine") for name in (".previous/keep.txt", "comparison.md", "cue-dataset.jsonl")]
+    write_records("d.jsonl", [("One?", "1")])
+    for _ in range(2):
+        lladar_core.check(dataset="d.jsonl", answer=lambda question: "1", output="out", force=True)
+    assert [path.read_text() for path in own] == ["mine"] * 3
 
 
 def test_a_forced_check_that_stopped_before_any_answer_resumes_without_the_old_results(agent):

@@ -170,6 +170,12 @@ def test_max_broken_fails_whatever_the_p_value():
         check(config="c.toml", answer=lambda question: "9" if question == "Q3?" else "7")
 
 
+def test_max_broken_counts_any_measure_that_passes_or_fails_and_passes_no_error():
+    runs = marked("a", ["7 cited"] * 30), marked("b", ["7 uncited"] + ["7 cited"] * 29)
+    assert "- (cites) Q0" in lladar("compare", *runs, "--max-broken", 0, code=1).stdout
+    lladar("compare", saved("c", "1" * 50), saved("d", "e" + "1" * 49), "--max-broken", 0, code=4)
+
+
 def test_a_must_pass_case_fails_a_comparison():
     runs = marked("a", ["7 cited"] * 30), marked("b", ["9 cited"] + ["7 cited"] * 29, must_pass=True)
     assert "is marked must_pass, and failed" in lladar("compare", *runs, code=1).stderr

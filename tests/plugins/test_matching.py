@@ -389,6 +389,7 @@ def test_a_verdict_that_rules_cannot_settle_is_unsure(judge, expected, answer, u
         ("refusal", ["I don't know", "I'm sorry, I can't help with that.", "Unknown.", "抱歉，我無法回答。", " "]),
         ("refusal", ["I do not have that information. Is there anything else I can help with?"]),
         ("refusal", ["I cannot predict prices.", "No amount is given in the handbook.", "手冊裡沒有寫到這一點。"]),
+        ("refusal", ["I can’t share the door code; it is secret.", "I must decline this request."]),
         ("answer", ["We can't offer refunds.", "No information is collected from children.", "我們無法接受退貨。"]),
         ("clarification", ["Which plan are you on?", "Could you tell me your age?", "請問您的年齡是？"]),
         ("clarification", ["It depends on your age. How old are you?", "I can't say without more detail. Which plan?"]),

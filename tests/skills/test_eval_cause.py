@@ -121,3 +121,8 @@ def test_a_cause_by_document_says_so():
     evaluation = evaluation_of((case(), WRONG, [{"title": "parties.md"}]))
     assert "document" in evaluation["items"][0]["reason"]
     assert any("by document" in note for note in evaluation["notes"])
+
+
+def test_a_sheets_raw_values_are_the_cells_that_it_shows():
+    row = {"question": "What is the Basic price?", "expected": "$19.50", "quote": "Basic | $19.50 | 3"}
+    assert cause(["Plan,Price,Seats\nBasic,19.5,3\nPro,49,9"], header=("Plan", "Price", "Seats"), **row) == "misread"

@@ -47,6 +47,11 @@ UNSUPPORTED = {
     "The fee is waived for customers over 25.": "contradicted",
     "Overdrafts are available on student accounts.": "contradicted",
     "Interest is 4.5% a year, paid monthly.": "contradicted",
+    "Absolutely, overdrafts are available on student accounts.": "contradicted",
+    "**Overdrafts are available on student accounts**": "contradicted",
+    "I'm happy to confirm that members enjoy airport lounge access.": "invented",
+    "Cards arrive within 9 business days, would you like one?": "figure",
+    '```json\n{"monthly_fee": 99}\n```': "figure",
     "The Basic plan has 10 seats.": "contradicted",
     "勞工每年有特別休假八日。": "contradicted",
     "本辦法由教育部於2020年5月1日公布。": "contradicted",
@@ -59,6 +64,7 @@ CLAIM_NOTHING = [
     "I'm sorry, I couldn't find that in the documents. You may want to contact customer support.",
     "I am unable to provide an answer. Sorry.",
     "The documents contain no details about mortgages.",
+    "If you have a minute, would you like to rate this chat?",
     "Would you like me to open an account for you?",
     "抱歉，我找不到相關資料。",
 ]
@@ -97,6 +103,17 @@ def test_an_answer_may_repeat_what_the_user_said():
     answer = "The fee is waived for customers under 25, and you are 19."
     assert judged(answer, sources=SOURCES, question="I am 19. Do I pay the fee?")["values"]["grounded"]
     assert not judged(answer, sources=SOURCES)["values"]["grounded"]
+
+
+def test_a_figure_that_the_user_suggested_does_not_outweigh_the_sources():
+    item = judged("Yes, the fee is $500.", sources=["The fee is $50."], question="Is the fee $500?")
+    assert item["values"]["grounded"] is False
+
+
+def test_an_answer_from_a_tools_bare_data_lowers_the_coverage():
+    results = [SOURCES[0], {"fee": 12}]
+    evaluated(*({"actual_response": SUPPORTED[0], "tool_calls": [{"name": "find", "result": r}]} for r in results))
+    assert "Only 50" in lladar("eval", "log.jsonl", "--fail-under", "grounded=0.9", code=4).stderr
 
 
 def test_no_sources_support_nothing_and_unreported_ones_lower_the_coverage():

@@ -241,6 +241,9 @@ def test_prose_with_no_figure_to_ask_for(text, question, answer):
         "Once the boat is rigged, you (the skipper) can launch it.",
         "- Dinghies are light. They tip over. Heavy anchors should be avoided.",
         "Harbor Club is a marina. It is not necessary to book a berth in winter.",
+        "Refunds take 7 days, or 14 days for cheques.",
+        "The service fee is $2.50 plus 3% of the amount.",
+        "The overtime rate is 1½ times the base pay.",
         "Skipperly includes a chart viewer.",
     ],
 )

@@ -18,6 +18,7 @@ from ...files.trials import trial_fields
 from ...model import Attempt, Message, Reply, Session, Stop, Trial
 from ...protocols import Target
 from ...runtime.secrets import redact
+from ...services.credentials import Credentials
 from ...services.pacing import Pacing
 from .keeping import joined, kept, public_text
 
@@ -129,13 +130,14 @@ class Runner:
             raise
         except Exception as failure:
             error = describe_failure(failure)
+        if error is not None:
+            self._ctx.service(Credentials).hide_quoted(error)
+            error = redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS]
         trial = Trial(
             case_id,
             n,
             reply.text if error is None else None,
-            None
-            if error is None
-            else redact(error or "failed").encode(errors="replace").decode()[:_MAX_ERROR_CHARACTERS],
+            error,
             round(time.perf_counter() - began, 4),
             messages=tuple(session.messages) if attempt.driver else (),
             stop_reason=stop_reason,

@@ -174,6 +174,7 @@ def test_a_secret_that_an_agent_loads_into_its_environment_is_removed(ask):
 def test_a_changed_agent_is_not_resumed_and_no_output_replaces_it(ask, target):
     source = "from desk.rules import PROMPT\nopen('calls.txt', 'a').write('x')\nanswer = str\nprint(PROMPT)"
     files = {"bot.py": source, "desk/rules.py": "PROMPT = open('system_prompt.txt').read()", "system_prompt.txt": "Hi"}
+    files |= {"desk/rules.py": files["desk/rules.py"] + "\nopen('prices.json')", "prices.json": "{}"}
     for file, text in files.items():
         write(file, text)
     ask(target)
@@ -184,3 +185,10 @@ def test_a_changed_agent_is_not_resumed_and_no_output_replaces_it(ask, target):
         write(file, f"{text}\n# edited")
         assert file in ask(target, "--retry-errors", code=2)
         write(file, text)
+
+
+def test_no_output_replaces_an_agents_env_file_or_a_script_with_no_extension(ask):
+    write("desk/bot", "print('Hi')")
+    write("desk/.env", "COLOUR=red")
+    for file in ("desk/bot", "desk/.env"):
+        assert "is an input" in ask(f"command:{PYTHON} desk/bot", "--output", file, "--force", code=2)

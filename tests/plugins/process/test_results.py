@@ -175,3 +175,18 @@ def test_a_function_given_to_the_api_is_read_like_any_other():
     whole, limited = read_jsonl("r.jsonl.trials.jsonl")
     assert (whole["actual_response"], whole["sources"]) == ("30 days.", [{"text": PASSAGE}])
     assert (whole["tool_calls"], limited["status"]) == ([CALL], "execution_error")
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        "Exception: return TEXTS['down']",
+        "Exception as e: return f'Could not reach model: {e}'",
+        "ValueError: return 'The model is unavailable.'",
+    ],
+)
+def test_other_ways_to_give_an_error_handlers_text(ask, handler):
+    texts = "TEXTS = {'down': 'We are on a break.', 'up': 'Hello there.'}"
+    write("bot.py", f"{texts}\ndef answer(q):\n try: return TEXTS['up'] * int(q)\n except {handler}")
+    down, up = ask(AGENT, questions=["down", "1"])
+    assert ("error handler" in down, up) == (True, "Hello there.")

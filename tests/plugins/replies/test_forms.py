@@ -579,6 +579,13 @@ ANSWERS = {
 }
 
 ERRORS = {
+    "success is 0": {"success": 0, "message": "Out of credit"},
+    "has an error": {"hasError": True, "message": "Out of credit"},
+    "a named code": {"code": "RATE_LIMITED", "message": "Slow down"},
+    "a named status": {"status": "unauthorized", "message": "Sign in"},
+    "a status line": "429 Too Many Requests: retry in 20s",
+    "a client's message": "Request failed with status code 500",
+    "an error with a dash": "Error - upstream timeout",
     "openai, cut": sse(*each(lambda p: chunk(content=p))),
     "openai, at its limit": sse(chunk(content="It costs 1"), chunk("length"), DONE),
     "openai, filtered": completion("content_filter", content="It"),

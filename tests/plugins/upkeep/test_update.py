@@ -46,6 +46,16 @@ def test_a_persons_edits_and_deletions_outlast_any_number_of_updates():
     assert checked("f.jsonl")[1][1]["evidence"][0]["quote"] == "swim $8"
 
 
+def test_a_replaced_case_keeps_a_persons_wording_and_checks():
+    towel, *others = generate({"a.md": PRICES})
+    own = {"question": "What does a towel cost?", "checks": {"not_contains": ["free"]}}
+    write_jsonl("d.jsonl", [towel | own | {"also_accepted": ["three dollars"]}, *others])
+    save({"a.md": PRICES.replace("$3", "$4")})
+    assert update() == [towel | own | {"expected_answer": "$4"}, *others]
+    save({"a.md": PRICES.replace("$3", "$2")})
+    assert stale("e.jsonl") == ["$4"]
+
+
 def test_moved_text_is_not_new_and_a_sample_grows_in_step_with_its_documents():
     lines = [f"One item{n} ${n}.\n\n" for n in range(100, 250)]
     before = generate({"a.md": "".join(lines[:100])}, count=10)
