@@ -27,7 +27,9 @@ def problems(node: ast.AST, file: Path) -> Iterator[str]:
             yield "imports from outside its own folder"
         return
     if isinstance(node, ast.ImportFrom) and node.module == "lladar_core":
-        yield from (f"{alias.name} is not public" for alias in node.names if alias.name not in lladar_core.__all__)
+        yield from (
+            f"{alias.name} is not public" for alias in node.names if alias.name not in (*lladar_core.__all__, *OPEN)
+        )
     modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
     for module in [node.module or ""] if isinstance(node, ast.ImportFrom) else modules:
         top = module.partition(".")[0]

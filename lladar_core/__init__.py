@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .files.evaluations import Evaluation
     from .hookspecs import hookimpl
     from .model import *
-    from .protocols import Sources, Target
+    from .protocols import Target
     from .runtime.console import printable
     from .runtime.secrets import hide
     from .services.grading import Grader

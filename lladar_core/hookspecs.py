@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from .files.evaluations import Evaluation
-from .model import Attempt, Case, Group, History, Item, Report, Skipped
-from .protocols import Sources
+from .model import Attempt, Case, Group, History, Item, Report, Skipped, Sources
 from .services.grading import Grader
 
 if TYPE_CHECKING:

@@ -53,6 +53,20 @@ class Source:
     """Of the file's bytes."""
 
 
+class Sources(Protocol):
+    """The knowledge that a generator works from."""
+
+    @property
+    def documents(self) -> Sequence[Source]: ...
+
+    @property
+    def sha256(self) -> str:
+        """The corpus fingerprint: of the names and the text, and the same on every machine."""
+
+    def chunks(self, size: int = 2000, overlap: float = 0.1) -> Sequence[Passage]:
+        """Stretches of at most `size` characters, in document order."""
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """Where an expected answer comes from: `quote` is exactly `source.text[start:end]`."""

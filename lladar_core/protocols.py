@@ -1,4 +1,4 @@
-"""What skills receive, and what targets and formats implement."""
+"""What targets and formats implement."""
 
 from __future__ import annotations
 
@@ -11,31 +11,15 @@ from .model import (
     Group,
     Item,
     Json,
-    Passage,
     Reply,
     Row,
     Session,
     Skipped,
-    Source,
     Trial,
 )
 
 if TYPE_CHECKING:
     from .context import Context
-
-
-class Sources(Protocol):
-    """The knowledge that a generator works from."""
-
-    @property
-    def documents(self) -> Sequence[Source]: ...
-
-    @property
-    def sha256(self) -> str:
-        """The corpus fingerprint: of the names and the text, and the same on every machine."""
-
-    def chunks(self, size: int = 2000, overlap: float = 0.1) -> Sequence[Passage]:
-        """Stretches of at most `size` characters, in document order."""
 
 
 class Target:

@@ -2,8 +2,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..model import Case, Group, Json, Skipped
-from ..protocols import Sources
+from ..model import Case, Group, Json, Skipped, Sources
 
 
 class Update(Sources, Protocol):

@@ -93,14 +93,12 @@ def by_polarity(reference: Reference, answer: Answer, terms: list[Term]) -> Outc
     values = by_values(reference, terms) if reference.values else None
     if values and not values.correct and values.conflict:
         return values
-    doubt = (values and not values.correct) or contradiction(reference, terms, negation=said.yes)
+    doubt = bool((values and not values.correct) or contradiction(reference, terms, negation=said.yes))
     # Only the explanation can show that it is a yes to the same thing.
     explained = [term for term in reference.words if term.key not in ("yes", "no")]
     if length(explained) > 1 and length(terms) > 8:
         doubt = doubt or sum(covered(explained, terms)) < len(explained) / 4
-    return Outcome(
-        True, f"It says {'yes' if said.yes else 'no'}, as expected.", bool(doubt) or not said.outright, said.term
-    )
+    return Outcome(True, f"It says {'yes' if said.yes else 'no'}, as expected.", doubt or not said.outright, said.term)
 
 
 def _explanation(reference: Reference) -> list[Term]:

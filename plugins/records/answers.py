@@ -74,7 +74,7 @@ def system_prompt(log: Sequence[Json]) -> str:
 
 
 def _text(content: str | list[Any] | None) -> str:
-    parts = content if isinstance(content, list) else [{"text": content}]
+    parts: list[Any] = content if isinstance(content, list) else [{"text": content}]
     return "\n".join(part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str))
 
 

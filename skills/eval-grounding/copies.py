@@ -60,10 +60,10 @@ def change(claim: Claim, original: Statement) -> str | None:
             begin = max(begin, stop - max(end - start, 1))
         elif last:
             stop = min(stop, begin + end - start)
-        new, old = claim.terms[start:end], original.terms[begin:stop]
+        new, old = claim.terms[start:end], list(original.terms[begin:stop])
         denials += new.count(NOT) + old.count(NOT)
         adjoining |= not last and NOT in new[-1:] + old[-1:] and len(new + old) <= 2
-        if len(new) == len(old) == 1 and (new[0], old[0]) in _OPPOSED and NOT not in claim.terms + original.terms:
+        if len(new) == len(old) == 1 and (new[0], old[0]) in _OPPOSED and NOT not in (*claim.terms, *original.terms):
             return ""
         is_swap = 0 < len(new) <= 3 and 0 < len(old) <= 3 and set(new).isdisjoint(original.terms)
         if is_swap and set(old).isdisjoint(claim.terms) and _are_names(ours, start, end, theirs[begin:stop], claim):

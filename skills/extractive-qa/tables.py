@@ -25,7 +25,7 @@ _ATTRIBUTE_KEY = re.compile(r"(?:feature|spec|specification|metric|attribute|cha
 _ATTRIBUTE_COLUMN = re.compile(r"\b(?:status|version|date|since|price|cost|default|limit|introduced|added)$", re.I)
 _NO_VALUE = re.compile(
     r"\W*|n/?a|none|tb[ad]|\(?vari(?:es|ous)\)?|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*"
-    r"|[無无是否有]|同上",
+    r"|#[A-Z/0]+[!?]|#N/A|nan|inf|[無无是否有]|同上",
     re.I,
 )
 _GUESSABLE = re.compile(r"(?:string|number|integer|bool(?:ean)?|object|array|true|false|null)\b", re.I)

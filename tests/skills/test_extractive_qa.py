@@ -244,6 +244,7 @@ def test_prose_with_no_figure_to_ask_for(text, question, answer):
         "Refunds take 7 days, or 14 days for cheques.",
         "The service fee is $2.50 plus 3% of the amount.",
         "The overtime rate is 1½ times the base pay.",
+        "| Plan | Price |\n|-|-|\n| Gold | #DIV/0! |",
         "Skipperly includes a chart viewer.",
     ],
 )

@@ -18,8 +18,7 @@ from ...errors import Blocked, LladarError
 from ...files.artifacts import Content, json_document, json_lines, protect, publish, sidecar
 from ...files.journal import open_journal, require_same
 from ...files.reading import read_json, read_json_lines
-from ...model import Group, Json, Passage, Skipped, Source, digest
-from ...protocols import Sources
+from ...model import Group, Json, Passage, Skipped, Source, Sources, digest
 from ...services.upkeep import Upkeep
 from ..datasets import SIDECAR_VERSION, bind, load_format
 from ..methods import Methods, skill_failures
