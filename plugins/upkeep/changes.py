@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from rapidfuzz import fuzz
-
 from lladar_core import Case, Evidence, Json
 from lladar_core.toolkit import shortened
 
@@ -174,6 +172,8 @@ class Changes:
         moved = min(arrived, key=lambda u: (_place(u.piece) != home, u.piece.passage.file != home[0]), default=None)
         if moved is None or _place(moved.piece) == home:
             return moved
+        from rapidfuzz import fuzz
+
         # Nor does a sentence that changed places with one like it, such as the price of another plan.
         for other in self._arrived_in(home):
             exchanged = self._were[_place(moved.piece), other.piece.key] and fuzz.ratio(other.text, moved.text) > 80
@@ -216,6 +216,8 @@ class Changes:
 
     def successor(self, evidence: Evidence) -> Unit | None:
         """The sentence or row that has taken the place of a stale quote."""
+        from rapidfuzz import fuzz
+
         name = self.names.get(evidence.file, "")
         if name not in self.documents:
             return None

@@ -49,8 +49,7 @@ class Keeper:
 
     def documents(self, dataset: Path, knowledge: Sequence[Path]) -> dict[str, Path]:
         self._knowledge = knowledge or places.found(self._record_of(dataset), dataset.parent)
-        files: dict[str, Path] = self.ctx.plugin("loaders", "knowledge-files")(self._knowledge, self.ctx)
-        return files
+        return self.ctx.plugin("loaders", "knowledge-files")(self._knowledge, self.ctx) if self._knowledge else {}
 
     def checked(self, cases: Sequence[Case], dataset: Path, knowledge: Sequence[Path]) -> list[Case]:
         ctx = self.ctx

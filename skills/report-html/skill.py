@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from lladar_core import Context, Evaluation, Report, hookimpl
@@ -37,6 +37,7 @@ class Method:
             finalize=lambda value: view.visible(value) if type(value) is str else value,
             undefined=StrictUndefined,
             optimized=False,  # It would cost more time than it saves.
+            bytecode_cache=FileSystemBytecodeCache(),
             trim_blocks=True,
             lstrip_blocks=True,
         )

@@ -3,7 +3,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from lladar_core import Context, Evaluation, LladarError, Report, hookimpl
 from lladar_core.services.reports import ReportView
@@ -29,6 +29,7 @@ class Method:
             finalize=lru_cache(typed=True)(as_text),
             undefined=StrictUndefined,
             optimized=False,  # It would cost more time than it saves.
+            bytecode_cache=FileSystemBytecodeCache(),
             keep_trailing_newline=True,
             trim_blocks=True,
             lstrip_blocks=True,
