@@ -215,8 +215,10 @@ def generation(arguments):
             Path(folder, f"{number}.md").write_text(text)
         command = [LLADAR, "create", "test-dataset", "--knowledge", folder, "--output", "g.jsonl", "--model", "none"]
         costs.append(cost_of([*command, "--force", "--no-verbose"]))
+    sample = cost_of([*command, "--force", "--no-verbose", "--count", 100])
     show("1 MB", costs[0])
     show("10 MB", costs[1], f"{costs[1].wall / costs[0].wall:.1f}x the time")
+    show("10 MB, --count 100", sample)
 
 
 if __name__ == "__main__":
