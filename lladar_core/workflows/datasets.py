@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from sys import intern
 from typing import Any
@@ -84,14 +85,15 @@ def bind(cases: Iterable[Case], entries: Iterable[Json] = ()) -> Iterator[tuple[
         yield _completed(case, found or {}, name if seen[name] == 1 else f"{name}-{seen[name]}", index), found
 
 
-def _shared(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(intern, texts))
+@lru_cache(256)
+def _shared(*texts: str) -> tuple[str, ...]:
+    return texts
 
 
 def _completed(case: Case, entry: Mapping[str, Any], name: str, index: int) -> Case:
     evidence = case.evidence or tuple(
         Evidence(
-            intern(e["file"]), _shared(e["heading"]), e["start"], e["end"], e["quote"], _shared(e.get("header", ()))
+            intern(e["file"]), _shared(*e["heading"]), e["start"], e["end"], e["quote"], _shared(*e.get("header", ()))
         )
         for e in entry.get("evidence", ())
     )

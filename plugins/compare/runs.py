@@ -115,6 +115,7 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
         seen[entry["fingerprint"]] += 1
         asked = Asked(entry["record_index"], entry["cluster"], entry["judged"] > 0)
         cases[entry["fingerprint"], seen[entry["fingerprint"]]] = by_index[asked.record_index] = asked
+    evaluation["cases"] = []  # This copy of the evaluation is ours, and their evidence is most of its memory.
     alike: dict[Any, Scores] = {}
     seconds = evaluation["usage"]["target"].get("item_seconds") or [None] * len(evaluation["items"])
     for item, duration in zip(evaluation["items"], seconds, strict=False):

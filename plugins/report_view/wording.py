@@ -1,6 +1,7 @@
 """The words and number formats of one language."""
 
 import re
+import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from functools import cache, lru_cache
@@ -9,7 +10,6 @@ from typing import Any, cast
 
 from lladar_core import Json, Metric
 from lladar_core.services.reports import Figure
-from lladar_core.toolkit import read_toml
 
 NOTHING = "—"
 # What varies in a sentence: a quotation, an aside in brackets, a count, or the letters of options.
@@ -20,7 +20,7 @@ _LONGEST_MATCHED = 1000
 
 @cache
 def _phrases(lang: str) -> Json:
-    return read_toml(Path(__file__).parent / "locales" / f"{lang}.toml")
+    return tomllib.loads((Path(__file__).parent / "locales" / f"{lang}.toml").read_text("utf-8"))
 
 
 @cache

@@ -28,9 +28,16 @@ class Tables:
         run: RunRecord | None,
         alongside: Sequence[Evaluation],
     ) -> Evaluation:
-        evaluation = _figures(seats, judgments, settings, run, self.ctx)
+        tallies = aggregation.tally(judgments)
+        evaluation = _figures(seats, judgments, tallies, settings, run, self.ctx)
         writer = ItemWriter()
-        evaluation["items"] = list(writer.entries(judgments))
+        # Each case is let go once it is written, so that a large run is not in memory twice.
+        judgments.clear()
+        tallies.reverse()
+        while tallies:
+            last = evaluation["cases"][-1] if evaluation["cases"] else None
+            evaluation["cases"].append(case_entry(tally := tallies.pop(), last))
+            evaluation["items"] += writer.entries(tally.judgments)
         evaluation["passages"] = writer.passages
         for grader, analysis in zip(evaluation["graders"], analyses, strict=True):
             grader["metrics"] = list(analysis.metrics)
@@ -43,10 +50,14 @@ class Tables:
 
 
 def _figures(
-    seats: Sequence[Seat], judgments: Sequence[Judgment], settings: Json, run: RunRecord | None, ctx: Context
+    seats: Sequence[Seat],
+    judgments: Sequence[Judgment],
+    tallies: Sequence[aggregation.Tally],
+    settings: Json,
+    run: RunRecord | None,
+    ctx: Context,
 ) -> Evaluation:
     dimensions = {dimension.name: dimension for seat in seats for dimension in seat.rubric.values()}
-    tallies = aggregation.tally(judgments)
     summary = aggregation.summary(tallies)
     aggregates = {name: aggregation.aggregate(dimension, tallies) for name, dimension in dimensions.items()}
     graders = []
@@ -80,7 +91,7 @@ def _figures(
         tested=[],
         findings=aggregation.constant_answer(tallies) + aggregation.findings(tallies),
         passages=[],
-        cases=[case_entry(entry) for entry in tallies],
+        cases=[],
         items=[],
     )
 
