@@ -145,9 +145,10 @@ def _changes_in(shared: Shared, measure: Measure) -> tuple[list[Json], list[Json
                 "question": new.question,
                 "expected_answer": new.expected_answer,
             }
-            for side, score, said in (("baseline", before, was), ("candidate", after, now)):
+            for side, case, score, said in (("baseline", old, before, was), ("candidate", new, after, now)):
                 answer, error = (None, said) if score is None else (said, None)
                 change |= {f"{side}_score": score, f"{side}_answer": answer, f"{side}_error": error}
+                change |= {f"{side}_part": part} if (part := case.part_of(answer)) else {}
             changes[gain > 0].append((-abs(gain), change))
     broken, fixed = ([change for _, change in sorted(changes[side], key=lambda p: p[0])] for side in (False, True))
     return broken, fixed
@@ -165,6 +166,7 @@ def _disagreements(runs: Sequence[Run], name: str, good: bool) -> list[Json]:
                 other.showing(name, good == ((score == max(known)) == good)) if other else None
                 for score, other in zip(scores, cases, strict=True)
             ]
-            row = {"question": case.question, "expected_answer": case.expected_answer}
+            parts = [other and other.part_of(said) for other, said in zip(cases, answers, strict=True)]
+            row = {"question": case.question, "expected_answer": case.expected_answer, "parts": parts}
             rows.append((min(known) - max(known), row | {"scores": scores, "answers": answers}))
     return [row for _, row in sorted(rows, key=lambda pair: pair[0])]

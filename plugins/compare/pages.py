@@ -162,7 +162,9 @@ class Page:
 
 
 def _said(change: Json, side: str) -> str:
-    return f"(error) {change[f'{side}_error']}" if change[f"{side}_error"] else str(change[f"{side}_answer"])
+    if error := change[f"{side}_error"]:
+        return f"(error) {error}"
+    return str(change.get(f"{side}_part") or change[f"{side}_answer"])
 
 
 def _asked(change: Json) -> str:

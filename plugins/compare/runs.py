@@ -14,6 +14,7 @@ from lladar_core.toolkit import HEADLINE
 from .corrected import SERVICE, SKILL, Verdicts, verdicts_of
 
 LATENCY, TOKENS = "latency_seconds", "tokens"
+_LONG = 110
 Key = tuple[str, int]
 """A case's fingerprint, and which copy it is: the k-th copy of a repeated record pairs with the other run's k-th."""
 
@@ -41,6 +42,11 @@ class Asked:
     seconds: float | None = None
     tokens: float | None = None
     stale: bool = False
+    parts: dict[str, str] | None = None
+    """Of each long answer, the part that was judged."""
+
+    def part_of(self, said: str | None) -> str | None:
+        return self.parts.get(said or "") if self.parts else None
 
     def scores(self, name: str) -> list[float]:
         if name in (LATENCY, TOKENS):
@@ -127,6 +133,8 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
         judged = item["status"] == "evaluated"
         case.trials.append(alike.setdefault((*values.items(), unjudged, judged), Scores(values, unjudged, judged)))
         case.said.append(item["actual_response"] or "" if judged else item["reason"])
+        if isinstance(part := item.get("details", {}).get("judged"), dict) and len(case.said[-1]) > _LONG:
+            case.parts = (case.parts or {}) | {case.said[-1]: str(part.get("text", ""))}
         if judged:  # A running mean, over the trials that were answered.
             count = sum(trial.answered for trial in case.trials)
             tokens = (

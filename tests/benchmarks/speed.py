@@ -194,6 +194,7 @@ def scale(arguments):
 
 def sources(arguments):
     """10,000 trials with five 1 KB sources each, from 2,000 passages"""
+    show("eval of 1,000", after_the_run(1000, 1, 2000)["eval"])
     for name, cost in after_the_run(10_000, 1, 2000).items():
         show(name, cost, f"{Path(name).stat().st_size / 2**20:.0f} MiB written" if Path(name).exists() else "")
 

@@ -39,6 +39,13 @@ def test_a_real_regression_fails_and_shows_both_answers():
     assert "would detect a drop" in text
 
 
+def test_a_long_answer_is_shown_by_the_part_that_was_judged():
+    for name, fee in (("a", "$7"), ("b", "$9")):
+        answer = f"Hello there! {'Thank you for your patience today. ' * 4}The fee is {fee}. Anything else?"
+        evaluate(write_records(f"{name}.jsonl", [("What is the fee?", "$7", answer)]), output=name)
+    assert "candidate: The fee is $9." in compared("a", "b", 4)[1]
+
+
 def test_an_improvement_passes():
     assert compared(saved("a", "0" * 10), saved("b", "1" * 10), 0)[0]["verdict"] == "improvement"
 
