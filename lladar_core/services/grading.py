@@ -37,9 +37,9 @@ class ModelJudge(Protocol):
     """Has the chat model judge. An `ItemError` means that it gave no usable reply."""
 
     def judge(self, case: Case, answer: str) -> Verdict:
-        """`refused`, and `correct` if the case has a reference."""
+        """Whether the agent declined, and `correct` if the case has a reference."""
 
-    def grader_for(self, items: Sequence[Item], criteria: str, ask: Callable[..., Json]) -> Grader:
+    def grader_for(self, items: Sequence[Item], instructions: str, ask: Callable[..., Json], /) -> Grader:
         """`ask`, like `ctx.model.ask`, gets one call labelled `plan`, and then those labelled `judge`."""
 
 

@@ -19,7 +19,7 @@ class AnswerMatcher(Protocol):
     """Reads answers by rules, with no model. Any thread may call it."""
 
     def match(self, question: str, references: Sequence[str], answer: str) -> Verdict:
-        """`correct` (a pass on any reference) and `refused`. `details["judged"]` is a `Part`, as a dictionary."""
+        """`correct`, on any reference, and whether it declined. `details["judged"]` is a `Part`, as a dictionary."""
 
     def answering_part(self, question: str, references: Sequence[str], answer: str) -> Part:
         """The stretch of the answer that answers the question. There may be no references."""

@@ -43,7 +43,7 @@ class Refused(Blocked):
     """A 401, or a 403 before any success."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"The target refused us ({cause}). Check the credentials in --header or the request.")
+        super().__init__(f"The target denied access ({cause}). Check the credentials in --header or the request.")
         self.cause = cause
 
 

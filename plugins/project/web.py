@@ -74,7 +74,7 @@ class WebDriver(Driver):
             names = " and ".join(VARIABLE.findall(" ".join(self.adapter.headers.values())))
             remedy = f"Put the right {names} in --env-file" if names else "Give one with --header 'Name: value'"
             raise NeedsCredential(
-                f"The target refused us ({refusal.cause}). {self.adapter.name} needs a credential. {remedy}."
+                f"The target denied access ({refusal.cause}). {self.adapter.name} needs a credential. {remedy}."
             ) from None
 
     def _body(self, response: WebResponse) -> Body:
