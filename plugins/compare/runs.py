@@ -15,8 +15,8 @@ from .corrected import SERVICE, SKILL, Verdicts, verdicts_of
 
 LATENCY, TOKENS = "latency_seconds", "tokens"
 _LONG = 110
-Key = tuple[str, int]
-"""A case's fingerprint, and which copy it is: the k-th copy of a repeated record pairs with the other run's k-th."""
+Key = str
+"""A fingerprint's start, and which copy it is: the k-th copy of a repeated record pairs with the other run's k-th."""
 
 
 class Scores(NamedTuple):
@@ -120,7 +120,8 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
     for entry in evaluation["cases"]:
         seen[entry["fingerprint"]] += 1
         asked = Asked(entry["record_index"], entry["cluster"], entry["judged"] > 0)
-        cases[entry["fingerprint"], seen[entry["fingerprint"]]] = by_index[asked.record_index] = asked
+        cases[f"{entry['fingerprint'][:16]}:{seen[entry['fingerprint']]}"] = by_index[asked.record_index] = asked
+    seen.clear()
     evaluation["cases"] = []  # This copy of the evaluation is ours, and their evidence is most of its memory.
     alike: dict[Any, Scores] = {}
     seconds = evaluation["usage"]["target"].get("item_seconds") or [None] * len(evaluation["items"])
