@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,9 @@ from lladar_core.testing import ScriptedModel
 pytest.register_assert_rewrite("support")
 
 _MODEL_SETTING = re.compile(r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GEMINI|GOOGLE|OLLAMA)_.*|LLADAR_(MODEL|.*_PATH|DEBUG)")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
