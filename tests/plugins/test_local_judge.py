@@ -15,7 +15,7 @@ PARAPHRASE = "The home you live in is left out of the calculation."
 CHAT = [
     (*HOUSE, f"You can relax. {PARAPHRASE}", True),
     (*HOUSE, "The value of your home is added to your other assets.", False),
-    (*BADGE, "The guards at the front of the lobby will issue you a short-term pass.", True),
+    (*BADGE, "Go to the guards' counter in the lobby, where they'll lend you one for the day.", True),
     (*BADGE, "Ask a coworker. The security desk in the lobby stopped giving out temporary badges.", False),
     ("Where is the office?", "Paris", "It is in Paris or Lyon.", False),
     ("宿舍可以養貓嗎", "宿舍禁止飼養任何寵物。", "宿舍可以飼養任何寵物。", False),
