@@ -58,7 +58,6 @@ def _elements(lines: list[str], file: str) -> list[Json]:
     for before, entry in itertools.pairwise(entries):
         same_case = entry.get("record_index") == before.get("record_index")
         for name, value in entry.items():
-            may_share = same_case or type(value) is str or name in ("facets", "values")
-            if may_share and type(value) is type(old := before.get(name)) and value == old:
+            if (same_case or type(value) is str) and type(value) is type(old := before.get(name)) and value == old:
                 entry[name] = old
     return entries

@@ -87,6 +87,7 @@ def bind(cases: Iterable[Case], entries: Iterable[Json] = ()) -> Iterator[tuple[
 
 @lru_cache(256)
 def _shared(*texts: str) -> tuple[str, ...]:
+    """Neighbouring cases have the same headings, and one copy is enough."""
     return texts
 
 

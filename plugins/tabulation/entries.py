@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from lladar_core import Json, Judgment, Message, Result, Retrieved, Trial, Value, Verdict
+from lladar_core import Json, Judgment, Message, Result, Retrieved, Trial, Verdict
 from lladar_core.services.tabulation import CaseEntry, ItemEntry
 from lladar_core.toolkit import as_plain
 
@@ -14,7 +14,7 @@ from .aggregation import Tally
 _CASE_EXTRAS = ("facets", "evidence", "also_accepted", "checks", "must_pass", "stale")
 
 
-def case_entry(tally: Tally, before: CaseEntry | None) -> CaseEntry:
+def case_entry(tally: Tally) -> CaseEntry:
     case = tally.case
     extras = {name: value for name in _CASE_EXTRAS if (value := getattr(case, name))}
     extras |= {"role": case.role} if case.role != "record" else {}
@@ -28,10 +28,7 @@ def case_entry(tally: Tally, before: CaseEntry | None) -> CaseEntry:
         judged=tally.judged,
         right=tally.right,
     )
-    extras = as_plain(extras)
-    if before and case.facets and before.get("facets") == case.facets:  # Neighbours share them, to spare the memory.
-        extras["facets"] = before["facets"]
-    return cast(CaseEntry, entry | extras) if extras else entry
+    return cast(CaseEntry, entry | as_plain(extras)) if extras else entry
 
 
 class ItemWriter:
@@ -39,7 +36,6 @@ class ItemWriter:
 
     def __init__(self) -> None:
         self._places: dict[Retrieved, int] = {}
-        self._values: Json = {}
 
     @property
     def passages(self) -> list[Json]:
@@ -52,14 +48,9 @@ class ItemWriter:
             if not (last and last.verdict is judgment.verdict and last.item.case is judgment.item.case):
                 verdict = judgment.verdict or Verdict({})
                 found = {"unsure": verdict.unsure, "details": verdict.details, "unjudged": verdict.unjudged}
-                judged = {"values": self._values_like(verdict.values)}
+                judged = {"values": dict(verdict.values)}
                 judged |= {name: as_plain(value) for name, value in found.items() if value}
             yield self._entry(last := judgment, judged)
-
-    def _values_like(self, values: Mapping[str, Value]) -> Json:
-        if values != self._values:
-            self._values = dict(values)
-        return self._values
 
     def _entry(self, judgment: Judgment, judged: Json) -> ItemEntry:
         case, trial, verdict = judgment.item.case, judgment.item.trial, judgment.verdict

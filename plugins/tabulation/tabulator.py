@@ -35,8 +35,7 @@ class Tables:
         judgments.clear()
         tallies.reverse()
         while tallies:
-            last = evaluation["cases"][-1] if evaluation["cases"] else None
-            evaluation["cases"].append(case_entry(tally := tallies.pop(), last))
+            evaluation["cases"].append(case_entry(tally := tallies.pop()))
             evaluation["items"] += writer.entries(tally.judgments)
         evaluation["passages"] = writer.passages
         for grader, analysis in zip(evaluation["graders"], analyses, strict=True):

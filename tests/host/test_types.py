@@ -5,11 +5,13 @@ import typing
 
 import pytest
 
+import lladar_core
 from lladar_core import Message, Metric, Retrieved, ToolCall, Trial
 from lladar_core.files import evaluations, runs
 from lladar_core.files.artifacts import as_plain
 from lladar_core.files.trials import trial_fields, trial_from
-from support import ROOT, assert_fits, read_json
+from lladar_core.toolkit import read_evaluation
+from support import ROOT, assert_fits, read_json, write
 
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 
@@ -82,3 +84,11 @@ def test_every_field_of_a_trial_is_saved_described_and_read_back():
     assert_fits(row, "trial")
     assert row.keys() == schema_at("trial")[0]["properties"].keys()
     assert trial_from(row, "case") == trial
+
+
+def test_changing_one_case_of_an_evaluation_changes_no_other():
+    write("r.csv", "question,expected_answer,actual_response,topic\n" + "".join(f"Q{n}?,1,1,sums\n" for n in range(4)))
+    for evaluation in (lladar_core.evaluate("r.csv", output="e.json"), read_evaluation("e.json")):
+        evaluation["items"][0]["values"]["correct"], evaluation["cases"][0]["facets"]["topic"] = False, "other"
+        assert [item["values"]["correct"] for item in evaluation["items"]] == [False, True, True, True]
+        assert [case["facets"]["topic"] for case in evaluation["cases"]] == ["other", "sums", "sums", "sums"]
