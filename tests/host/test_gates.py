@@ -124,6 +124,16 @@ def test_a_finished_check_of_an_agent_that_cannot_be_seen_does_not_pass_a_gate_a
         assert "no telling whether the agent has changed" in lladar(*command, "--resume", code=4).stderr
 
 
+def test_a_finished_check_does_not_pass_a_gate_again_after_the_agents_env_file_changed():
+    write_records("sums.jsonl", SUMS)
+    write("bot/.env", "MODEL=good")
+    command = (*CHECK, "--target", f"python:{write('bot/agent.py', AGENT)}:answer", "--fail-under", 0.9)
+    lladar(*command)
+    lladar(*command, "--resume")
+    write("bot/.env", "MODEL=poor")
+    assert "no telling whether the agent has changed" in lladar(*command, "--resume", code=4).stderr
+
+
 def test_a_forced_check_of_a_dead_agent_leaves_nothing_that_looks_current_and_loses_nothing():
     write_records("sums.jsonl", SUMS)
     write("agent.py", AGENT)
