@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 from contextlib import ExitStack
 
@@ -22,6 +23,14 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # Some tests start a pytest of their own.
     for name in filter(_MODEL_SETTING.fullmatch, list(os.environ)):
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from report_support import (
     HOSTILE,
     HOSTILE_SHOWN,
@@ -76,12 +75,6 @@ def test_hostile_text_changes_nothing_but_the_text():
     assert [tag.name for tag in hostile()] == [tag.name for tag in plain()]
     assert json.loads(hostile.find(id="data").string)[0]["answers"][0]["text"] == HOSTILE_SHOWN
     assert hostile.find("meta", {"http-equiv": "Content-Security-Policy"})["content"].startswith("default-src 'none';")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import threading
 from pathlib import Path
 
@@ -144,21 +143,13 @@ def address(review):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
 @pytest.fixture
-def visitor(browser):
+def visitor(chromium):
     """Opens an address in a browser profile of its own. An error on a page fails the test, unless it is `expected`."""
     contexts, errors = [], []
 
     def visit(address, expected=(), **device):
-        contexts.append(context := browser.new_context(**device))
+        contexts.append(context := chromium.new_context(**device))
         context.set_default_timeout(90_000)
         context.on("weberror", lambda error: errors.append(error.error))
         context.on("console", lambda line: any(text in line.text for text in expected) or errors.append(line.text))
