@@ -62,19 +62,27 @@ def test_a_doubtful_verdict_is_corrected_for_good_and_for_that_answer_alone(revi
     assert "1 of 3 corrections no longer matches" in result.stderr
 
 
-@pytest.mark.parametrize("gap", [250, 350])
+@pytest.mark.parametrize(("arrival", "again"), [(0.05, 0.25), (0.05, 0.35), (2, 2.1)])
 @pytest.mark.parametrize("by", ["tap", "key"])
-def test_a_double_tap_gives_one_label(review, address, visitor, press, by, gap):
+def test_a_double_tap_gives_one_label(review, address, visitor, by, arrival, again):
+    """The times are seconds after the first tap, by the page's clock, which moves only when it is set."""
     review.create("--sample", "--type", "rating")
     page = visitor(address() + review.links["alice"], **PHONE)
-    box = page.get_by_role("button", name="4").bounding_box()
-    for pause in (gap, 600):
-        page.touchscreen.tap(box["x"] + 9, box["y"] + 9) if by == "tap" else page.keyboard.press("4")
-        page.wait_for_timeout(pause)
-    page.wait_for_url("**/2?saved=1")
-    assert [(row["position"], row["label"]) for row in review.labels()] == [(1, 4)]
-    press(page, "2")
-    assert [row["label"] for row in review.labels()] == [4, 2]
+
+    def set_clock(seconds):
+        page.clock.set_fixed_time(1_800_000_000 + seconds)
+
+    def choose(label, seconds):
+        set_clock(seconds)
+        page.get_by_role("button", name=label).tap() if by == "tap" else page.keyboard.press(label)
+
+    page.route(page.url, lambda route: (set_clock(arrival), route.continue_()))
+    with page.expect_navigation():
+        choose("4", 0)
+    choose("4", again)
+    choose("2", again + 0.6)
+    page.wait_for_url("**/3?saved=2")
+    assert [(row["position"], row["label"]) for row in review.labels()] == [(1, 4), (2, 2)]
 
 
 def test_a_ranking_can_be_given_again_by_letters(review, address, visitor, press):
