@@ -1,4 +1,5 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Protocol
 
 
@@ -25,3 +26,6 @@ class Credentials(Protocol):
 
     def hide_url(self, url: str) -> str:
         """Hide a URL's password, and the tokens in its path and query. Returns its origin and path without them."""
+
+    def settings_in(self, env_files: Iterable[Path]) -> list[str]:
+        """Their sorted `NAME=value` lines, without the secrets: the same after a key is added or replaced."""

@@ -73,9 +73,8 @@ class Checker:
 
             evaluations, replayed = self._measure(contexts, answer)
             evaluation = evaluations[-1]
-            may_differ = not sees_agent or _has_newer_env(contexts)
             gates: list[Callable[[], None]] = [lambda: gate.require_pass(evaluation)]
-            gates += [_stale] if replayed and may_differ and (gate or self.baseline) else []
+            gates += [_stale] if replayed and not sees_agent and (gate or self.baseline) else []
             if comparison := self._compare(evaluation, Limits(gate.min_coverage, gate.max_unsure, self.max_broken)):
                 comparer = self.ctx.service(Comparer)
                 gates.append(lambda: comparer.require_pass(comparison))
@@ -134,17 +133,6 @@ class Checker:
         comparison = comparer.compare(self.baseline, [self.output / folder.EVALUATION], limits)
         publish({self.output / name: comparer.render(comparison, Path(name).suffix) for name in folder.COMPARISONS})
         return comparison
-
-
-def _has_newer_env(contexts: Contexts) -> bool:
-    """An env file is in no fingerprint, since a run may resume with a new key. But it may hold settings too."""
-    return any(
-        path.is_file() and path.stat().st_mtime_ns > stage.output.stat().st_mtime_ns
-        for stage, ctx in contexts.items()
-        if stage.workflow == "run"
-        for path in ctx.inputs
-        if ".env" in path.name
-    )
 
 
 def _stale() -> None:

@@ -2,13 +2,15 @@
 
 import base64
 import contextlib
+import io
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lladar_core import hide
-from lladar_core.toolkit import REDACTED, hide_shape, redact
+from lladar_core.toolkit import REDACTED, hide_shape, read_text, redact
 
 from . import patterns
 
@@ -98,6 +100,18 @@ class Finder:
         parts = urlsplit(url)
         path = "/".join(REDACTED if part and part in secrets else redact(part, "") for part in parts.path.split("/"))
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+    def settings_in(self, env_files: Iterable[Path]) -> list[str]:
+        from dotenv import dotenv_values
+
+        lines = set()
+        for file in env_files:
+            for name, value in dotenv_values(stream=io.StringIO(read_text(file)), interpolate=False).items():
+                for secret in sorted(self.find(value, name), key=len, reverse=True):
+                    value = value and value.replace(secret, "")
+                if value and not self.is_secret_name(name):
+                    lines.add(f"{name}={value}")
+        return sorted(lines)
 
 
 def _separated(name: str) -> str:

@@ -38,7 +38,7 @@ class LocalTarget(Target):
 
     def files(self) -> Iterable[Path]:
         files = with_imports(self.scripts(), self.base)
-        self.ctx.inputs += env_files(files, self.base)  # Safe from outputs, though a new key ends no resume.
+        self.ctx.inputs += env_files(files, self.base)  # Apart from `files`, since a new key ends no resume.
         return files
 
     async def start(self, ctx: Context, trials: int) -> None:

@@ -124,14 +124,16 @@ def test_a_finished_check_of_an_agent_that_cannot_be_seen_does_not_pass_a_gate_a
         assert "no telling whether the agent has changed" in lladar(*command, "--resume", code=4).stderr
 
 
-def test_a_finished_check_does_not_pass_a_gate_again_after_the_agents_env_file_changed():
+def test_an_agents_env_settings_end_a_resume_and_its_credentials_do_not():
     write_records("sums.jsonl", SUMS)
-    write("bot/.env", "MODEL=good")
+    write("bot/.env", "MODEL=good\nAPI_KEY=\nDB=postgres://bot:first-password@db/faq")
     command = (*CHECK, "--target", f"python:{write('bot/agent.py', AGENT)}:answer", "--fail-under", 0.9)
     lladar(*command)
-    lladar(*command, "--resume")
-    write("bot/.env", "MODEL=poor")
-    assert "no telling whether the agent has changed" in lladar(*command, "--resume", code=4).stderr
+    write("bot/.env", "# Rotated\nDB=postgres://bot:other-password@db/faq\nAPI_KEY=a1b2c3d4e5\nMODEL='good'")
+    write(".env", "LLADAR_MODEL=none\nOPENAI_API_KEY=f6g7h8i9j0")
+    assert "finished earlier" in lladar(*command, "--resume").stderr
+    write("bot/.env", "MODEL=poor\nDB=postgres://bot:other-password@db/faq")
+    assert "changed: the settings in .env" in lladar(*command, "--resume", code=2).stderr
 
 
 def test_a_forced_check_of_a_dead_agent_leaves_nothing_that_looks_current_and_loses_nothing():

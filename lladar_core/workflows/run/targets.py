@@ -12,7 +12,9 @@ from ...context import Context
 from ...discovery.declarations import flag_of
 from ...errors import LladarError
 from ...files.reading import read_bytes
+from ...model import Json, digest
 from ...protocols import Target
+from ...services.credentials import Credentials
 
 
 def open_target(ctx: Context) -> Target:
@@ -39,10 +41,15 @@ def open_target(ctx: Context) -> Target:
     return target
 
 
-def hashes_of(files: list[Path]) -> dict[str, str]:
-    """Each file's hash, by a name that stays the same when the agent's folder is moved."""
-    root = Path(os.path.commonpath([file.parent for file in files])) if files else Path()
-    return {file.relative_to(root).as_posix(): hashlib.sha256(_agent_in(file)).hexdigest()[:16] for file in files}
+def hashes_of(files: list[Path], ctx: Context) -> Json:
+    """Of each of the agent's files, by a name that survives a move of its folder; and of its env files' settings."""
+    if not files:
+        return {}
+    root = Path(os.path.commonpath([file.parent for file in files]))
+    hashes = {file.relative_to(root).as_posix(): hashlib.sha256(_agent_in(file)).hexdigest()[:16] for file in files}
+    envs = [path for path in ctx.inputs if path.is_file() and (".env" in path.name or path == ctx.settings.env_file)]
+    settings = [line for line in ctx.service(Credentials).settings_in(envs) if not line.startswith("LLADAR_")]
+    return hashes | ({"the settings in .env": digest(settings)[:16]} if settings else {})
 
 
 def _agent_in(file: Path) -> bytes:

@@ -135,7 +135,8 @@ def run(ctx: Context, dataset: Path | None, answer: Callable[[str], Any] | Targe
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         raise LladarError(f"{output}: responses are written as JSONL. Give --output a .jsonl file.")
     contents = hashlib.sha256("".join(case.id + case.fingerprint for case in cases).encode()).hexdigest()
-    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe(), "files": hashes_of(files)}
+    fingerprint = methods.fingerprint() | {"dataset": contents, "target": target.describe()}
+    fingerprint["files"] = hashes_of(files, ctx)
     del fingerprint["model"]  # Journalled replies are keyed by their model, and most runs use none.
     if stale := [case.id for case in cases if case.stale]:
         fingerprint["documents"] = digest(stale)
