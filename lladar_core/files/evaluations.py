@@ -1,6 +1,6 @@
 """The evaluation: its type, and how it is read. At run time it is a plain dictionary."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
@@ -120,12 +120,12 @@ class Evaluation(TypedDict):
 _LONG_LISTS = {"items": "item", "cases": "case", "findings": "finding"}
 
 
-def read_evaluation(evaluation: StrPath | Mapping[str, Any]) -> Evaluation:
+def read_evaluation(evaluation: StrPath | Mapping[str, Any], trim: Callable[[Json], Json] | None = None) -> Evaluation:
     """The evaluation at a path, checked against its schema; or a shallow copy of one that is already in memory."""
     where = "the evaluation" if isinstance(evaluation, Mapping) else str(evaluation)
     if not isinstance(evaluation, Mapping):
         require_current(Path(evaluation))
-    document = dict(evaluation) if isinstance(evaluation, Mapping) else read_document(evaluation)
+    document = dict(evaluation) if isinstance(evaluation, Mapping) else read_document(evaluation, trim)
     require_version(document, EVALUATION_VERSION, where)
     long = {name: document[name] for name in _LONG_LISTS if isinstance(document.get(name), list)}
     validate(document | {name: [] for name in long}, "evaluation", where)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +27,18 @@ def read_sidecar(path: Path, schema: str) -> Iterator[Row]:
         yield row
 
 
-def read_document(path: StrPath) -> Any:
-    """Any JSON. The one-line list elements that `json_document` writes are parsed early, and leave a stand-in."""
+def read_document(path: StrPath, trim: Callable[[Json], Json] | None = None) -> Any:
+    """Any JSON. The one-line list elements that `json_document` writes are parsed early, and leave a stand-in.
+
+    `trim` may drop from those what the caller will not read.
+    """
     elements: deque[Json] = deque()
 
     def outline() -> Iterator[str]:
         for early, lines in itertools.groupby(read_lines(path, ours=True), _is_element):
             while batch := list(itertools.islice(lines, _BATCH)):
                 if early and len(parsed := _elements(batch, str(path))) == len(batch):
-                    elements.extend(parsed)
+                    elements.extend(map(trim, parsed) if trim else parsed)
                     batch = [f"{_STAND_IN},\n"] * len(batch)
                 yield "".join(batch)
 

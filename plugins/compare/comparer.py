@@ -16,7 +16,7 @@ from lladar_core.toolkit import json_document, read_evaluation
 from .comparison import compare
 from .corrected import Verdicts, corrected
 from .pages import Page
-from .runs import Run, run_of
+from .runs import Run, run_of, without_evidence
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class PairedComparer:
 
     def compare(self, baseline: Given, candidates: Sequence[Given], limits: Limits = Limits()) -> Json:  # noqa: B008
         def read(name: str, one: Given, verdicts: Verdicts | None = None) -> Run:
-            evaluation = read_evaluation(one)
+            evaluation = read_evaluation(one, without_evidence)
             if verdicts:
                 evaluation = corrected(evaluation, verdicts, self.ctx.service(Corrections))
             return run_of(name, evaluation, self.ctx.service(Gate).vetoes(evaluation, limits.max_unsure))

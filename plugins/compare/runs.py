@@ -87,6 +87,13 @@ class Run:
     corrections: Verdicts
 
 
+def without_evidence(entry: Json) -> Json:
+    """A case's evidence and facets are a quarter of an evaluation's memory, and no comparison reads them."""
+    if "fingerprint" in entry and "outcome" in entry:
+        return {name: value for name, value in entry.items() if name not in ("evidence", "facets")}
+    return entry
+
+
 def run_of(name: str, evaluation: Evaluation, vetoes: Vetoes) -> Run:
     settings, counts = evaluation["evaluation_settings"], (evaluation["run"] or {}).get("counts") or {}
     judge = {"model": settings["model"], "criteria": settings["criteria"], **settings.get("services", {})}
@@ -122,7 +129,7 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
         asked = Asked(entry["record_index"], entry["cluster"], entry["judged"] > 0)
         cases[f"{entry['fingerprint'][:16]}:{seen[entry['fingerprint']]}"] = by_index[asked.record_index] = asked
     seen.clear()
-    evaluation["cases"] = []  # This copy of the evaluation is ours, and their evidence is most of its memory.
+    evaluation["cases"] = []  # This copy of the evaluation is ours, so their memory can go.
     alike: dict[Any, Scores] = {}
     seconds = evaluation["usage"]["target"].get("item_seconds") or [None] * len(evaluation["items"])
     for item, duration in zip(evaluation["items"], seconds, strict=False):
