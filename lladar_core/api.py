@@ -53,7 +53,7 @@ def evaluate(
         (gate := ctx.service(Gate)).require_known_kinds()
         evaluation = evaluating.evaluate(ctx, Path(answers or responses), Path(responses) if answers else None)
         gate.require_pass(evaluation)
-        return evaluation
+        return _unshared(evaluation)
 
 
 def create_report(evaluation: StrPath | Mapping[str, Any], output: StrPath | None = None, **options: Any) -> Path:
@@ -65,5 +65,11 @@ def create_report(evaluation: StrPath | Mapping[str, Any], output: StrPath | Non
 def check(*, answer: Callable[[str], Any] | None = None, **options: Any) -> Evaluation:
     """Run the four workflows in a row, and return the evaluation. A failed gate or a regression raises."""
     with invocation("check", options) as ctx:
-        evaluation: Evaluation = ctx.build(ctx.plugin("services", "Checker"), ctx=ctx).check(answer).passed()
-        return evaluation
+        return _unshared(ctx.build(ctx.plugin("services", "Checker"), ctx=ctx).check(answer).passed())
+
+
+def _unshared(evaluation: Evaluation) -> Evaluation:
+    """Trials that came out alike share their values, to spare the memory; but a caller may edit one."""
+    for index, item in enumerate(evaluation["items"]):
+        evaluation["items"][index] = as_plain(item)
+    return evaluation

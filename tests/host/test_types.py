@@ -92,3 +92,11 @@ def test_changing_one_case_of_an_evaluation_changes_no_other():
         evaluation["items"][0]["values"]["correct"], evaluation["cases"][0]["facets"]["topic"] = False, "other"
         assert [item["values"]["correct"] for item in evaluation["items"]] == [False, True, True, True]
         assert [case["facets"]["topic"] for case in evaluation["cases"]] == ["other", "sums", "sums", "sums"]
+
+
+def test_changing_one_trial_of_a_returned_evaluation_changes_no_other():
+    dataset = write("d.csv", "question,expected_answer\nQ?,1\n")
+    checked = lladar_core.check(dataset=dataset, answer=lambda _: "1", repeats=3, output="out")
+    for evaluation in (checked, lladar_core.evaluate("out/responses.jsonl")):
+        evaluation["items"][0]["values"]["correct"] = False
+        assert [item["values"]["correct"] for item in evaluation["items"]] == [False, True, True]
