@@ -6,17 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from .model import (
-    Case,
-    Group,
-    Item,
-    Json,
-    Reply,
-    Row,
-    Session,
-    Skipped,
-    Trial,
-)
+from .model import Case, Group, Item, Json, Reply, Row, Session, Skipped, Trial
 
 if TYPE_CHECKING:
     from .context import Context

@@ -31,7 +31,7 @@ def per_second(rate: str | None) -> float | None:
     return float(match[1]) / {"s": 1, "m": 60, "h": 3600}[(match[2] or "s")[0]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings:
     config: Path | None = None
     """A TOML file of settings; flags override it."""
@@ -91,7 +91,7 @@ class Settings:
         per_second(self.model_rate)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GenerateSettings(Settings):
     knowledge: tuple[Path, ...] = ()
     """Documents, or folders of them."""
@@ -103,7 +103,7 @@ class GenerateSettings(Settings):
     """An earlier dataset: replace its stale cases, add up to --count questions on new text, and keep the rest."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunSettings(Settings):
     output: Path | None = None
     """The responses file; responses.jsonl by default."""
@@ -121,7 +121,7 @@ class RunSettings(Settings):
     """Refuse a plan that is longer than this."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EvaluateSettings(Settings):
     output: Path | None = None
     """The evaluation file; evaluation.json by default."""
@@ -137,7 +137,7 @@ class EvaluateSettings(Settings):
     """Exit 1 if there is a finding of this kind, such as wrong or unstable."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ReportSettings(Settings):
     output: Path | None = None
     """The report; its suffix picks the format. report.md by default."""

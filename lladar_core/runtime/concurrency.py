@@ -1,18 +1,22 @@
-"""What targets and models share: one event loop, threads, and the statuses that are worth a retry."""
+"""What targets and models share: one event loop, threads, and the statuses that are worth a retry.
+
+asyncio is imported where it is used, since judging by rules and reporting never need it.
+"""
 
 from __future__ import annotations
 
-import asyncio
-import email.utils
 import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import RateLimited, TransientError
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,6 +35,17 @@ class Loop:
 
     def wait(self, coroutine: Coroutine[Any, Any, T], *, cleanup: bool = False) -> T:
         """Run a coroutine to its end. After `cancel`, only clean-up is run."""
+        import asyncio
+
+        async def tracked() -> T:
+            task = asyncio.current_task()
+            assert task is not None
+            self._running.add(task)
+            try:
+                return await coroutine
+            finally:
+                self._running.discard(task)
+
         with self._lock:
             if self._refusing and not cleanup:
                 coroutine.close()
@@ -40,26 +55,19 @@ class Loop:
                 self._loop.set_default_executor(ThreadPoolExecutor(self._threads))
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()
-            future = asyncio.run_coroutine_threadsafe(self._tracked(coroutine), self._loop)
+            future = asyncio.run_coroutine_threadsafe(tracked(), self._loop)
         finished = threading.Event()
         future.add_done_callback(lambda _: finished.set())
         while not finished.wait(0.2):  # On Windows, only a timed wait notices Ctrl-C.
             pass
         return future.result()
 
-    async def _tracked(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        task = asyncio.current_task()
-        assert task is not None
-        self._running.add(task)
-        try:
-            return await coroutine
-        finally:
-            self._running.discard(task)
-
     def cancel(self) -> None:
         """Cancel what is running, and wait until it has cleaned up."""
 
         async def cancel_others() -> None:
+            import asyncio
+
             others = self._running - {asyncio.current_task()}
             for task in others:
                 task.cancel()
@@ -81,6 +89,8 @@ class Loop:
 
 async def in_daemon_thread(function: Callable[..., Any], *arguments: Any) -> Any:
     """A call that hangs past its deadline cannot be stopped; this way it at least holds up nothing else."""
+    import asyncio
+
     future: Future[Any] = Future()
 
     def call() -> None:
@@ -111,8 +121,10 @@ def retry_after(header: str | None) -> float | None:
     try:
         seconds = float(header or "")
     except ValueError:
-        date = email.utils.parsedate_tz(header or "")
-        seconds = email.utils.mktime_tz(date) - time.time() if date else math.nan
+        from email.utils import mktime_tz, parsedate_tz
+
+        date = parsedate_tz(header or "")
+        seconds = mktime_tz(date) - time.time() if date else math.nan
     return None if math.isnan(seconds) else max(seconds, 0.0)
 
 

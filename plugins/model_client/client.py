@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import threading
 from collections import Counter
@@ -10,16 +9,19 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from lladar_core import Blocked, Context, ItemError, Json, LladarError, TransientError, UnusableReply
 from lladar_core.services.models import ModelReply, ModelRequest, Provider
-from lladar_core.services.pacing import Pacing
+from lladar_core.services.pacing import Pace, Pacing
 from lladar_core.toolkit import Journal, Outage, counted, defaults, digest, schema_problem
 
 from .cache import cache_reply, cached_reply
 from .replies import parse_reply
 from .trace import Trace
+
+if TYPE_CHECKING:
+    from asyncio import Semaphore
 
 T = TypeVar("T")
 Check = Callable[[Json], str | None]
@@ -50,13 +52,13 @@ class Client:
         shared = ctx.workflow != "run"
         self.concurrency = settings.model_concurrency or settings.concurrency
         self._timeout = settings.model_timeout or (shared and settings.timeout) or _TIMEOUT_SECONDS
-        self._pace = ctx.service(Pacing).pace(name, settings.model_rate or (settings.rate if shared else None))
-        self._slots = asyncio.Semaphore(self.concurrency)
+        self._rate = settings.model_rate or (settings.rate if shared else None)
         self.trace = Trace(ctx.console, settings.trace_console) if settings.trace else None
         self._journal = Journal()
         self._replies: dict[str, Json | Future[Json]] = {}
         self._totals: Counter[str] = Counter()
         self._requests = 0
+        self._limits: tuple[Semaphore, Pace] | None = None
         self._stopped: Blocked | None = None
         self._lock = threading.RLock()
         if self:
@@ -188,6 +190,8 @@ class Client:
     async def metered(
         self, send: Callable[[], Awaitable[T]], usage: Callable[[T], Mapping[str, int] | None], retries: int
     ) -> T:
+        import asyncio
+
         async def request() -> T:
             limit = self.ctx.settings.max_model_calls
             if self._stopped:
@@ -214,9 +218,12 @@ class Client:
                 if spent:
                     self._count(spent)
 
-        async with self._slots:
+        if self._limits is None:  # Made on the event loop, at the first request: most commands make none.
+            self._limits = asyncio.Semaphore(self.concurrency), self.ctx.service(Pacing).pace(self.name, self._rate)
+        slots, pace = self._limits
+        async with slots:
             try:
-                return await self._pace.call(request, retries)
+                return await pace.call(request, retries)
             except TransientError as error:
                 raise Outage(f"The model {self.name} keeps failing: {error}. Check the service.") from None
 

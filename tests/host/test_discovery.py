@@ -36,13 +36,15 @@ def skill(source=SKILL, front="name: brief\ndescription: Short answers."):
     write_records("r.jsonl", [("Q?", "A", "seven..")])
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["check", "--help"], ["skills"], ["plugins"]])
-def test_help_and_listings_import_nothing_heavy(arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "lladar_core", *arguments]
+@pytest.mark.parametrize("line", ["--help", "--version", "check --help", "skills", "plugins", "eval r.jsonl"])
+def test_help_listings_and_the_rules_import_nothing_heavy(line):
+    write_records("r.jsonl", [("Q?", "7", "7")])
+    command = [sys.executable, "-X", "importtime", "-m", "lladar_core", *line.split()]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     names = {line.split("|")[-1].strip().split(".")[0] for line in imported.splitlines()}
     assert "click" in names
     assert not names & {"akasha", "llama_index", "playwright", "ray", "flask", "aiohttp", "jsonschema", "jinja2"}
+    assert "asyncio" not in names or line == "check --help"
 
 
 def test_every_public_name_exists():

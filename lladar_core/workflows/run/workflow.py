@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...config.settings import RunSettings
 from ...context import Context
@@ -27,8 +27,10 @@ from ...services.upkeep import Upkeep
 from ..datasets import bind, read_dataset
 from ..methods import Methods, skill_failures
 from ..responses import SIDECARS, Results, require_unedited, run_files
-from .runner import Finished, Planned, Runner
 from .targets import hashes_of, open_target
+
+if TYPE_CHECKING:
+    from .runner import Finished, Planned
 
 MAX_ROUNDS = 100
 _UNASKED = "not asked, because the run stopped: "
@@ -209,6 +211,8 @@ def _recall(job: _Run, journal: Journal) -> RunRecord | None:
 
 
 def _perform(job: _Run, journal: Journal) -> None:
+    from .runner import Runner  # It brings asyncio, and every plugin imports this module, through the toolkit.
+
     runner = Runner(job.target, job.ctx, journal, job.finished)
     try:
         for _ in range(MAX_ROUNDS):
