@@ -9,10 +9,10 @@ from lladar_core.services.comparisons import Limits
 from lladar_core.services.gates import DEFAULT_MIN_COVERAGE
 from lladar_core.toolkit import counted
 
-from . import doubts
-from .measures import ACCURACY, Measure, Shared, mean, measures_of
+from . import changes, doubts
+from .measures import ACCURACY, Measure, Shared, measures_of
 from .paired import holm
-from .runs import Asked, Run
+from .runs import Run
 
 COMPARISON_VERSION = 1
 VERDICTS = ("regression", "inconclusive", "improvement", "no_detectable_change")
@@ -33,7 +33,7 @@ def compare(baseline: Run, candidates: Sequence[Run], limits: Limits) -> Json:
         measure.adjusted_p_value = adjusted
     results = [_one(baseline, *parts, limits, len(tests)) for parts in zip(candidates, shared, measures, strict=True)]
     main = tests[0]
-    disagreements = _disagreements([baseline, *candidates], main.dimension, main.better == "higher")
+    disagreements = changes.disagreements([baseline, *candidates], main.dimension, main.better == "higher")
     variants = {"case_measure": main.name, "disagreeing_cases": len(disagreements)}
     variants["disagreements"] = disagreements[:MOST_DISAGREEMENTS]
     if len(results) == 1:
@@ -65,7 +65,7 @@ def _one(baseline: Run, candidate: Run, shared: Shared, measures: list[Measure],
             found += [] if doubt["code"] in {"errors", "stale"} & {d["code"] for d in found} else [doubt]
     if not tested and not found:
         found = [{"code": "errors", "text": "it has no judged case to compare", "advice": "Retry its errors."}]
-    broken, fixed = _changes(shared, tested)
+    broken, fixed = changes.broken_and_fixed(shared, tested)
     failures = [f"{m.name} is worse by more than noise" for m in tested if m.verdict == "regression"]
     failures += candidate.vetoes.failed
     count = sum(change["candidate_score"] is not None for change in broken)
@@ -79,16 +79,24 @@ def _one(baseline: Run, candidate: Run, shared: Shared, measures: list[Measure],
     accuracy = main if main.get("name") == ACCURACY else {}
     return {
         "schema_version": COMPARISON_VERSION,
-        **{"verdict": verdict, "summary": "", "baseline_name": baseline.name, "candidate_name": candidate.name},
-        **{"failures": failures, "doubts": found, "paired_cases": main.get("paired", 0)},
-        **{"baseline_accuracy": accuracy.get("baseline"), "candidate_accuracy": accuracy.get("candidate")},
-        **{"difference": accuracy.get("difference"), "p_value": accuracy.get("p_value")},
+        "verdict": verdict,
+        "summary": "",
+        "baseline_name": baseline.name,
+        "candidate_name": candidate.name,
+        "failures": failures,
+        "doubts": found,
+        "paired_cases": main.get("paired", 0),
+        "baseline_accuracy": accuracy.get("baseline"),
+        "candidate_accuracy": accuracy.get("candidate"),
+        "difference": accuracy.get("difference"),
+        "p_value": accuracy.get("p_value"),
         "detectable_drop": tested[0].test.detectable_drop if accuracy else None,
         "only_in_baseline": len(baseline.cases) - len(shared),
         "only_in_candidate": len(candidate.cases) - len(shared),
         "warnings": _warnings(baseline, candidate, len(shared)),
         "measures": [measure.saved() for measure in measures],
-        **{"broken": broken, "fixed": fixed},
+        "broken": broken,
+        "fixed": fixed,
     }
 
 
@@ -107,66 +115,3 @@ def _warnings(baseline: Run, candidate: Run, shared: int) -> list[str]:
     if untested := sorted(baseline.finding_kinds.difference(candidate.tested, ["stale", "constant_answer"])):
         warnings.append(f"The baseline has findings that the candidate was not tested for: {', '.join(untested)}.")
     return warnings
-
-
-def _score(case: Asked, name: str) -> float | None:
-    return mean(scores) if (scores := case.scores(name)) else None
-
-
-def _changes(shared: Shared, tested: Sequence[Measure]) -> tuple[list[Json], list[Json]]:
-    """What broke and what was fixed, by the first measure or by any that passes or fails. A case is listed once."""
-    broken: dict[int, Json] = {}
-    fixed: dict[int, Json] = {}
-    for measure in (measure for measure in tested if measure is tested[0] or measure.kind == "rate"):
-        for listed, changes in zip((broken, fixed), _changes_in(shared, measure), strict=True):
-            for change in changes:
-                if measure is tested[0] or None not in (change["baseline_score"], change["candidate_score"]):
-                    listed.setdefault(change["record_index"], change | {"measure": measure.name})
-    return list(broken.values()), [change for index, change in fixed.items() if index not in broken]
-
-
-def _changes_in(shared: Shared, measure: Measure) -> tuple[list[Json], list[Json]]:
-    """Largest first, each with a trial from either side that shows the change."""
-    name, good = measure.dimension, measure.better == "higher"
-    changes: dict[bool, list[tuple[float, Json]]] = {False: [], True: []}
-    for old, new in shared:
-        before, after = _score(old, name), _score(new, name)
-        sides = ((before, old), (after, new))
-        if before == after or any(s is None and (c.stale or not c.unjudged(name)) for s, c in sides):
-            continue
-        # To be listed, a case that went unjudged counts as having had the bad value.
-        gain = ((float(not good) if after is None else after) - (float(not good) if before is None else before)) * (
-            1 if good else -1
-        )
-        if gain:
-            was, now = old.showing(name, good == (gain < 0)), new.showing(name, good == (gain > 0))
-            change = {
-                "record_index": new.record_index,
-                "question": new.question,
-                "expected_answer": new.expected_answer,
-            }
-            for side, case, score, said in (("baseline", old, before, was), ("candidate", new, after, now)):
-                answer, error = (None, said) if score is None else (said, None)
-                change |= {f"{side}_score": score, f"{side}_answer": answer, f"{side}_error": error}
-                change |= {f"{side}_part": part} if (part := case.part_of(answer)) else {}
-            changes[gain > 0].append((-abs(gain), change))
-    broken, fixed = ([change for _, change in sorted(changes[side], key=lambda p: p[0])] for side in (False, True))
-    return broken, fixed
-
-
-def _disagreements(runs: Sequence[Run], name: str, good: bool) -> list[Json]:
-    """The cases on which the variants do not all score alike, widest gap first."""
-    rows = []
-    for key, case in runs[0].cases.items():
-        cases = [run.cases.get(key) for run in runs]
-        scores = [_score(other, name) if other else None for other in cases]
-        if len({score for score, other in zip(scores, cases, strict=True) if other and not other.stale}) > 1:
-            known = [score for score in scores if score is not None]
-            answers = [
-                other.showing(name, good == ((score == max(known)) == good)) if other else None
-                for score, other in zip(scores, cases, strict=True)
-            ]
-            parts = [other and other.part_of(said) for other, said in zip(cases, answers, strict=True)]
-            row = {"question": case.question, "expected_answer": case.expected_answer, "parts": parts}
-            rows.append((min(known) - max(known), row | {"scores": scores, "answers": answers}))
-    return [row for _, row in sorted(rows, key=lambda pair: pair[0])]

@@ -12,6 +12,7 @@ from .paired import paired_test, trial_level_p
 from .runs import Run
 
 _LEAST_OVERLAP = 0.5
+_ENOUGH_SHARED = 20
 _LARGE_FALL = 0.1
 _COLLAPSE = 0.4
 _ONE_WAY = 0.7
@@ -26,7 +27,8 @@ def of_runs(baseline: Run, candidate: Run, shared: Shared, measures: Sequence[Me
     # Where one run is a sample that the user asked for, only that sample has to be found in the other.
     sizes = [len(run.cases) for run in (baseline, candidate)]
     due = min(sizes) if baseline.sampled or candidate.sampled else sizes[0]
-    if len(shared) < _LEAST_OVERLAP * due or len(shared) < min(_LEAST_OVERLAP * sizes[1], 20) * (not baseline.sampled):
+    mostly_new = not baseline.sampled and len(shared) < min(_LEAST_OVERLAP * sizes[1], _ENOUGH_SHARED)
+    if len(shared) < _LEAST_OVERLAP * due or mostly_new:
         text = f"the runs share only {counted(len(shared), 'case')}, of {sizes[0]:,} and {sizes[1]:,}"
         advice = "Run both agents on one dataset; for a sample, give both the same --seed."
         yield _doubt("little_overlap", text, advice, shared=len(shared), baseline=sizes[0], candidate=sizes[1])

@@ -14,6 +14,7 @@ from .paired import PairedTest, paired_test
 from .runs import LATENCY, TOKENS, Asked, Run
 
 SIGNIFICANT = 0.05
+_MOST_LABELS = 20
 ACCURACY, CUE_EFFECT = "accuracy", "cue_effect"
 Shared = Sequence[tuple[Asked, Asked]]
 
@@ -63,12 +64,21 @@ class Measure:
     def saved(self) -> Json:
         test = self.test
         return {
-            **{"name": self.name, "kind": self.kind, "better": self.better, "paired": len(self.pairs)},
+            "name": self.name,
+            "kind": self.kind,
+            "better": self.better,
+            "paired": len(self.pairs),
             "baseline": fmean(mean(pair.before) for pair in self.pairs),
             "candidate": fmean(mean(pair.after) for pair in self.pairs),
-            "difference": {"value": test.difference, "low": test.low, "high": test.high}
-            | {"standard_error": test.standard_error},
-            **{"p_value": self.p_value, "adjusted_p_value": self.adjusted_p_value, "verdict": self.verdict},
+            "difference": {
+                "value": test.difference,
+                "low": test.low,
+                "high": test.high,
+                "standard_error": test.standard_error,
+            },
+            "p_value": self.p_value,
+            "adjusted_p_value": self.adjusted_p_value,
+            "verdict": self.verdict,
         }
 
 
@@ -104,7 +114,7 @@ def measures_of(baseline: Run, candidate: Run, shared: Shared) -> Iterator[Measu
             labels = {
                 trial.values[name] for pair in shared for case in pair for trial in case.trials if name in trial.values
             }
-            for label in sorted(map(str, labels))[:20]:
+            for label in sorted(map(str, labels))[:_MOST_LABELS]:
                 yield from measured(f"{name}: {label}", "share", None, shares(name, label), 1.0)
         elif dimension["type"] == "boolean":
             yield from measured(ACCURACY if name == HEADLINE else name, "rate", better, scores(name), 1.0)
@@ -133,8 +143,7 @@ def _cue_effects(baseline: Run, candidate: Run) -> Iterator[Measure]:
         measure = Measure.of(f"{CUE_EFFECT}: {dimension}", CUE_EFFECT, "lower", pairs)
         # A few sets cannot move the paired test, though their repeats prove an effect. So one that appeared, or went,
         # brings its own p-value, unless the other run had most of that effect too.
-        if (finding := None if old and new else old or new) and measure.fall * (1 if new else -1) >= finding[
-            "effect"
-        ] / 2:
+        finding, moved = (new, measure.fall) if new else (old, -measure.fall)
+        if finding and not (old and new) and moved >= finding["effect"] / 2:
             measure.p_value = min(measure.p_value, finding["p_value"])
         yield measure

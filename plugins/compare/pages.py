@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 from lladar_core import Json, printable
 from lladar_core.services.reports import Wording
-from lladar_core.toolkit import counted
+from lladar_core.toolkit import counted, shortened
+
+from .runs import LINE_CHARACTERS
 
 _FOLDER = Path(__file__).parent
 _CHANGES_SHOWN = 5
@@ -123,11 +125,8 @@ class Page:
         table = [["", *self.names]]
         table += [[title, *("  ".join(filter(None, cell)) for cell in cells)] for title, cells in self.rows()]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines += (
-            ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-            if len(table) > 2 or several
-            else []
-        )
+        if len(table) > 2 or several:  # With one measure, the summary has said it all.
+            lines += ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
         for candidate in self.candidates:
             for kind in ("broken", "fixed"):
                 if changes := candidate[kind]:
@@ -173,8 +172,7 @@ def _asked(change: Json) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(printable(text).split())
-    return line if len(line) <= 110 else line[:109] + "…"
+    return shortened(printable(text), LINE_CHARACTERS)
 
 
 def _change_lines(change: Json) -> Iterator[str]:

@@ -14,7 +14,8 @@ from lladar_core.toolkit import HEADLINE
 from .corrected import SERVICE, SKILL, Verdicts, verdicts_of
 
 LATENCY, TOKENS = "latency_seconds", "tokens"
-_LONG = 110
+LINE_CHARACTERS = 110
+"""A summary cuts an answer here, so it shows a longer one's judged part."""
 Key = str
 """A fingerprint's start, and which copy it is: the k-th copy of a repeated record pairs with the other run's k-th."""
 
@@ -141,7 +142,7 @@ def _cases(evaluation: Evaluation) -> dict[Key, Asked]:
         judged = item["status"] == "evaluated"
         case.trials.append(alike.setdefault((*values.items(), unjudged, judged), Scores(values, unjudged, judged)))
         case.said.append(item["actual_response"] or "" if judged else item["reason"])
-        if isinstance(part := item.get("details", {}).get("judged"), dict) and len(case.said[-1]) > _LONG:
+        if isinstance(part := item.get("details", {}).get("judged"), dict) and len(case.said[-1]) > LINE_CHARACTERS:
             case.parts = (case.parts or {}) | {case.said[-1]: str(part.get("text", ""))}
         if judged:  # A running mean, over the trials that were answered.
             count = sum(trial.answered for trial in case.trials)
