@@ -20,6 +20,8 @@ Place = tuple[str, Heading]
 """A section, by today's name of its file."""
 _ALIKE = 60
 """How similar, out of 100, a sentence is to the one that it took the place of."""
+_TWIN = 80
+"""And to one that it changed places with."""
 
 
 def _shape(text: str) -> str:
@@ -176,7 +178,7 @@ class Changes:
 
         # Nor does a sentence that changed places with one like it, such as the price of another plan.
         for other in self._arrived_in(home):
-            exchanged = self._were[_place(moved.piece), other.piece.key] and fuzz.ratio(other.text, moved.text) > 80
+            exchanged = self._were[_place(moved.piece), other.piece.key] and fuzz.ratio(other.text, moved.text) > _TWIN
             if exchanged or _shape(other.text) == _shape(moved.text):
                 return None
         return moved

@@ -38,6 +38,8 @@ def span(evidence: Evidence) -> str:
 
 def coverage(outlines: Sequence[Json], cases: Iterable[Case]) -> Json | None:
     """None where the questions do not say what they come from."""
+    if not outlines:
+        return None
     ends = {about["file"]: [section["end"] for section in about.get("sections", ())] for about in outlines}
     sections = {about["file"]: about.get("sections", ()) for about in outlines}
     asked: dict[str, set[int]] = {file: set() for file in ends}
@@ -53,7 +55,7 @@ def coverage(outlines: Sequence[Json], cases: Iterable[Case]) -> Json | None:
             near = range(first, bisect.bisect_left(ends[evidence.file], evidence.end) + 1)
             own = sections[evidence.file]
             asked[evidence.file] |= {n for n in near if n < len(own) and own[n]["start"] < evidence.end}
-    if not (cited and outlines):
+    if not cited:
         return None
     gaps = []
     for about in outlines:
