@@ -29,7 +29,7 @@ _ONES = "|".join([*_SMALL.split()[1:10], *_ORDINALS.split()[:9]])
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES})\b)?|{_SMALL.replace(' ', '|')})\b"
 _HAN = (
     rf"(?:(?:{_DIGITS} ?[百千万亿]{{1,2}}){{1,3}}(?:{_DIGITS})?"
-    rf"|[{HAN_NUMERALS}]{{1,24}}(?:点[零一二三四五六七八九]{{1,6}}(?![十刻]|分(?!钟))万?)?)"
+    rf"|[{HAN_NUMERALS}]{{1,24}}(?:点[零一二三四五六七八九]{{1,6}}(?![十刻]|分(?!钟))[千万亿]{{0,2}})?)"
 )
 WHOLE = rf"(?:\d{{1,4}}|[{HAN_NUMERALS}]{{1,6}})"
 """A pattern for the small whole numbers of dates and times."""
@@ -40,13 +40,14 @@ _NUMBER = re.compile(
     r"\^?(?P<power>[-+⁻]?[\d⁰¹²³⁴-⁹]{1,2})"
     rf"|(?P<units>\d{{1,3}})? ?(?P<fraction>[{FRACTIONS}])"
     r"|(?:(?P<whole>\d{1,3}) {1,2})?(?P<above>\d\d?)/(?P<below>[1-9]\d{0,2})(?![\d/])"
-    rf"|(?P<share>one|two|three)[- ](?P<part>{'|'.join(_PARTS)})s?\b"
+    rf"|(?P<share>one|two|three|a(?= \w+ (?:of a )?{_SCALES}\b))[- ](?P<part>{'|'.join(_PARTS)})s?\b"
     r"|(?P<half>(?:a )?half\b(?:[- ]an?\b)?|半(?=[个年天日月小]))"
     rf"|(?P<words>(?:(?:{_DIGITS}|\.\d{{1,20}})(?:(?:k|bn)\b|(?:st|nd|rd|th)\b)?|{_BELOW_100}|a(?= {_SCALES})"
     rf"|(?:{'|'.join(_ORDINAL)})\b)"
-    rf"(?:[- ]{_SCALES}\b(?:(?: and)? {_BELOW_100})?){{0,6}}(?: point {_BELOW_100})?)"
-    rf"(?:[- ]and[- ](?:a|one)[- ](?P<and_a>half|quarter)\b(?: (?P<scale>{_SCALES})\b)?)?"
+    rf"(?:[- ]{_SCALES}\b(?:(?: and)? {_BELOW_100})?){{0,6}}(?: point(?: {_BELOW_100}){{1,6}})?)"
+    rf"(?:[- ]and[- ](?:a|one)[- ](?P<and_a>half|quarter)\b)?"
 )
+_OF_A_SCALE = re.compile(rf"(?:(?: of)? a)?[- ]({_SCALES})\b")
 _PIECE = re.compile(r"[\d,.]+|[a-z]+|\S")
 
 
@@ -57,7 +58,6 @@ def read_number(text: str, start: int) -> tuple[Decimal, int] | None:
         return None
     if found["words"]:
         number = _english(found["words"]) + (Decimal(1) / _PARTS[found["and_a"]] if found["and_a"] else 0)
-        number *= _SCALE.get(found["scale"], 1)
     elif found["han"]:
         number = chinese(found["han"])
     elif found["denominator"]:
@@ -70,9 +70,11 @@ def read_number(text: str, start: int) -> tuple[Decimal, int] | None:
     elif found["above"]:
         number = int(found["whole"] or 0) + Decimal(found["above"]) / int(found["below"])
     elif found["share"]:
-        number = Decimal(_CARDINAL[found["share"]]) / _PARTS[found["part"]]
+        number = Decimal(_CARDINAL.get(found["share"], 1)) / _PARTS[found["part"]]
     else:
         number = Decimal("0.5")
+    if number != int(number) and (scale := _OF_A_SCALE.match(text, found.end())):  # half a million
+        return number * _SCALE[scale[1]], scale.end()
     return number, found.end()
 
 
@@ -82,15 +84,21 @@ def _english(text: str) -> Decimal:
     text, _, decimals = text.partition(" point ")
     total = current = Decimal(0)
     for piece in _PIECE.findall(text):
-        if piece in _SCALE:
-            current = (current or Decimal(1)) * _SCALE[piece]
-            if _SCALE[piece] >= 1000:
-                total, current = total + current, Decimal(0)
+        if (scale := _SCALE.get(piece, 0)) >= 1000:
+            total, current = _scaled(total, current, scale), Decimal(0)
+        elif scale:
+            current = (current or Decimal(1)) * scale
         elif piece[-1].isdecimal():
             current += Decimal(piece.replace(",", ""))
         else:
             current += _CARDINAL.get(piece) or _ORDINAL.get(piece, 0)
-    return total + current + (Decimal(f"0.{_english(decimals)}") if decimals else 0)
+    digits = "".join(str(_english(word)) for word in re.findall(_BELOW_100, decimals))
+    return total + current + (Decimal(f"0.{digits}") if digits else 0)
+
+
+def _scaled(total: Decimal, group: Decimal, scale: int) -> Decimal:
+    """A smaller scale adds its group, as in `a million two thousand`. A larger one multiplies: `三万亿`."""
+    return (total + group) * scale if 0 < total < scale else total + (group or 1) * scale
 
 
 def chinese(text: str) -> Decimal:
@@ -99,7 +107,8 @@ def chinese(text: str) -> Decimal:
         return Decimal("".join(str(_HAN_DIGIT.get(character, ".")) for character in text))
     whole, point, decimals = text.partition("点")
     if point:
-        return (chinese(whole) + chinese("零点" + decimals.rstrip("万"))) * (10**4 if decimals[-1] == "万" else 1)
+        digits = decimals.rstrip("千万亿")
+        return (chinese(whole) + chinese(f"零点{digits}")) * chinese(decimals.removeprefix(digits) or "一")
     total = section = digit = Decimal(0)
     scale = 10
     for piece in _PIECE.findall(text):
@@ -107,7 +116,7 @@ def chinese(text: str) -> Decimal:
             digit = Decimal(_HAN_DIGIT.get(piece, piece.replace(",", "")))
             scale = scale if 0 < digit < 10 else 10
         elif (scale := _HAN_SCALE[piece]) >= 10**4:
-            total, section, digit = total + (section + digit or 1) * scale, Decimal(0), Decimal(0)
+            total, section, digit = _scaled(total, section + digit, scale), Decimal(0), Decimal(0)
         else:
             section, digit = section + (digit or 1) * scale, Decimal(0)
     return total + section + digit * (scale // 10)

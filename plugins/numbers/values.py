@@ -40,6 +40,7 @@ _TIMES = [
         r"(?P<hour>[012]?\d)(?::(?P<minute>[0-5]\d)(?::00)?(?!\d)| o'clock)",
     )
 ]
+_NAMED_TIMES = {"noon": "12:00", "midnight": "00:00"}
 _CODES = {
     "phone": re.compile(r"(?:\+?1[-. ])?(\d{3}(?:\) ?|[-. ])\d{3}[-.]\d{4})(?!\d)|(0\d{1,3}[-)] ?\d{3,4}-?\d{3,4})\b"),
     "decade": re.compile(r"([12]\d\d0)'?s\b"),
@@ -84,8 +85,9 @@ def _date(text: str, start: int) -> Found | None:
 
 
 def _time(text: str, start: int) -> Found | None:
-    if text.startswith(("noon", "midnight"), start):
-        return (Code("time", "12:00"), start + 4) if text[start + 1] == "o" else (Code("time", "00:00"), start + 8)
+    for name, time in _NAMED_TIMES.items():
+        if text.startswith(name, start):
+            return Code("time", time), start + len(name)
     found = next(filter(None, (pattern.match(text, start) for pattern in _TIMES)), None)
     if not found:
         return None
