@@ -9,6 +9,7 @@ from .reading import Reader
 from .terms import content
 from .text import HAN, asserted, normalize
 
+USUAL_LETTERS = "ABCDEFGH"
 _END = 6000
 _OPTION = re.compile(r"^[ \t]{0,8}\(?([A-Z])(?:[.:,][ \t]|\)|\.(?=[^\x00-\x7f]))[ \t]*(\S.*)", re.MULTILINE)
 _LETTERS = re.compile(r"[A-Z](?: ?[,>] ?[A-Z])*")

@@ -1,5 +1,6 @@
 """Compares what an answer asserts with a reference that is not a choice among options."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 
@@ -117,14 +118,16 @@ def _is_enough(reference: Reference, terms: list[Term], hits: set[str]) -> bool:
         return all(term.key in hits for term in wanted)
     offered = [term for term in content(terms) if term.key not in reference.asked][:200]
     precision = sum(covered(offered, reference.terms)) / len(offered) if offered else 0
+
+    def found(weight: Callable[[Term], float]) -> float:
+        return sum(weight(term) for term in wanted if term.key in hits) / sum(map(weight, wanted))
+
     if reference.is_sentence:
-        weights = [_weight(term, reference) for term in wanted]
-        recall = sum(weight for weight, term in zip(weights, wanted, strict=True) if term.key in hits) / sum(weights)
+        recall = found(lambda term: _weight(term, reference))
         return recall >= 0.5 or (precision >= 0.7 and length(offered) >= 2 and recall >= 0.15)
     # In `stage designer Tom Piper`, the name is the answer.
     names = [term for term in reference.words if term.text[0].isupper()]
-    weights = [0.4 if names and term.text.islower() else 1 for term in wanted]
-    recall = sum(weight for weight, term in zip(weights, wanted, strict=True) if term.key in hits) / sum(weights)
+    recall = found(lambda term: 0.4 if names and term.text.islower() else 1)
     head = reference.words and (names or reference.words)[-1].key in hits
     if head and names and any(term.text[0].isupper() for term in terms):  # `a program` is not `the Gold Program`
         head = not all(term.text.islower() for term in terms if term.key == names[-1].key) or precision == 1

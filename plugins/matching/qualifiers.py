@@ -69,8 +69,9 @@ def _limits(terms: list[Term], of_values: bool = False) -> set[str]:
     """In a question, a limit with its own value is a condition, and says nothing of the answer."""
     found = set()
     for index, term in enumerate(terms):
-        if of_values or not any(other.value for other in terms[index + 1 : index + 2]):
+        has_value = any(other.value for other in terms[index + 1 : index + 2])
+        if of_values or not has_value:
             pair = "".join(other.key for other in terms[index : index + 2])
-            timely = _IN_TIME.get(term.key) if any(other.value for other in terms[index + 1 : index + 2]) else None
+            timely = _IN_TIME.get(term.key) if has_value else None
             found.add(timely or _PREPOSITIONS.get(term.key) or BOUND_AFTER.get(pair) or term.role)
     return found & {"at_least", "at_most"}

@@ -16,7 +16,7 @@ _LONGEST_NAME = 2
 
 def stated_value(rules: Rules, question: str, expected: str, text: str) -> str | None:
     if choice := choices.expected_choice(question, expected):
-        return choice.spell(choices.chosen(rules.reader, question, text, "ABCDEFGH")) or None
+        return choice.spell(choices.chosen(rules.reader, question, text, choices.USUAL_LETTERS)) or None
     answer = rules.reader.answer(text, expected)
     if answer.kind != "answer":
         return None
@@ -83,8 +83,5 @@ def _name(reference: Reference, terms: list[Term]) -> str | None:
 
 def _spell(terms: list[Term]) -> str:
     words = [t for i, t in enumerate(terms) if t.role in ("word", "value", "not") or (i and t.text == "A")] or terms
-    return (
-        "".join(t.key if t.is_han else f" {t.key if t.value else t.text.lower()} " for t in words)
-        .replace("  ", " ")
-        .strip()
-    )
+    spaced = "".join(t.key if t.is_han else f" {t.key if t.value else t.text.lower()} " for t in words)
+    return spaced.replace("  ", " ").strip()

@@ -29,6 +29,11 @@ class Term:
         return self.value.unit if isinstance(self.value, Amount) else None
 
     @property
+    def figure(self) -> str:
+        """Of a value: its key without its unit."""
+        return self.key.split()[0]
+
+    @property
     def is_amount(self) -> bool:
         return isinstance(self.value, Amount) and not self.value.is_year
 

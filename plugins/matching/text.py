@@ -7,8 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from lladar_core.toolkit import shortened
+
 HAN = "\u3040-\u30ff\u3400-\u9fff"
 
+_LONGEST_QUOTE = 60
 _THOUGHT = "(?:think|thinking|thought|reasoning|analysis|scratchpad)"
 _REASONING = re.compile(
     rf"[<\[]{_THOUGHT}(?:>|(?-i:(?<=[A-Z]))\]).*?(?:[<\[]/{_THOUGHT}[>\]]|\Z)"
@@ -113,7 +116,6 @@ def stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
-def shorten(text: str, limit: int = 60) -> str:
+def shorten(text: str) -> str:
     """For quoting in a reason."""
-    text = " ".join(text[: limit * 4].split())
-    return f"“{text if len(text) <= limit else text[: limit - 1] + '…'}”"
+    return f"“{shortened(text[: 4 * _LONGEST_QUOTE], _LONGEST_QUOTE)}”"

@@ -1,6 +1,7 @@
 """Finds the value that an answer commits to, among all that it mentions, and compares it."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 from lladar_core.services.numbers import Amount, Date
 
@@ -35,17 +36,16 @@ def by_values(reference: Reference, terms: list[Term]) -> Outcome:
     outcomes = [_by_value(reference, value, terms, places, others, len(wanted) == 1) for value in wanted]
     if failures := [outcome for outcome in outcomes if not outcome.correct]:
         failure = min(failures, key=lambda outcome: (outcome.unsure, not outcome.conflict))
-        if outcomes[0].correct and not any(outcome.conflict for outcome in failures) and _is_detail(reference):
-            return replace(outcomes[0], unsure=True)
-        return replace(failure, unsure=True) if outcomes[0].correct and _is_detail(reference) else failure
+        if not (outcomes[0].correct and _is_detail(reference)):
+            return failure
+        return replace(failure if any(outcome.conflict for outcome in failures) else outcomes[0], unsure=True)
     if _is_reversed(reference, terms):
         return Outcome(
             False, f"It has the ends of {shorten(reference.text)} the wrong way round.", term=outcomes[0].term
         )
     # In a reference that is a sentence, the words matter too; but only those beside the value are about it.
-    beside = [
-        term for term in terms if term.statement in {outcome.term.statement for outcome in outcomes if outcome.term}
-    ]
+    statements = {outcome.term.statement for outcome in outcomes if outcome.term}
+    beside = [term for term in terms if term.statement in statements]
     if opposite := contradiction(reference, beside, negation=reference.is_sentence):
         return Outcome(False, opposite, True, outcomes[0].term)
     if len(outcomes) == 1 and (outcomes[0].unsure or reference.is_value):
@@ -65,14 +65,15 @@ def _by_value(
     if wanted.unit:  # `one pay period` is not a year
         hits = [index for index in hits if _could_answer(wanted, terms, index) or terms[index].text[0].isdecimal()]
     if wanted.unit and any(terms[index].unit for index in rivals):  # `60 days, in 30 shops`
-        hits = [index for index in hits if terms[index].unit or terms[index].bold] or hits * (hits < rivals)
+        leading = hits if hits and hits[0] < rivals[0] else []
+        hits = [index for index in hits if terms[index].unit or terms[index].bold] or leading
     if not hits:
         return _missing(reference, wanted, terms, places, rivals)
     at = reference.terms.index(wanted)
     own = stance(reference.terms, at, at + 1, reference.asked)
     stances = {index: stance(terms, index, index + 1, reference.asked) for index in hits}
     in_range = not alone and not rivals
-    kept = [index for index in hits if stances[index] in ("asserted", own, "hedged" if in_range else own)]
+    kept = [index for index in hits if stances[index] in ("asserted", own) or (in_range and stances[index] == "hedged")]
     if not kept:
         return taken_back(set(stances.values()), wanted.text, terms[hits[0]])
     hit, name = terms[kept[0]], shorten(wanted.text)
@@ -108,13 +109,11 @@ def _could_answer(wanted: Term, terms: list[Term], index: int) -> bool:
 
 
 def _missing(reference: Reference, wanted: Term, terms: list[Term], places: list[int], rivals: list[int]) -> Outcome:
-    same_number = [
-        index for index in places if terms[index].unit and terms[index].key.split()[0] == wanted.key.split()[0]
-    ]
-    if not (rivals := rivals or same_number):
+    same_figure = [index for index in places if terms[index].figure == wanted.figure]
+    if not (rivals := rivals or [index for index in same_figure if terms[index].unit]):
         # Words can say a count or a date without its number, but hardly a price or a period.
-        measured = reference.is_value and wanted.unit and wanted.unit.measure != "count" and wanted.key[:2] != "0 "
-        spelt = any(terms[index].key.split()[0] == wanted.key.split()[0] for index in places)  # `your second birthday`
+        measured = reference.is_value and wanted.unit and wanted.unit.measure != "count" and wanted.figure != "0"
+        spelt = bool(same_figure)  # `your second birthday`
         return Outcome(False, f"It does not state {shorten(wanted.text)}.", spelt or not measured)
     given = terms[committed(reference, terms, rivals)[0]]
     reason = f"It gives {shorten(given.text)}, not {shorten(wanted.text)}."
@@ -200,7 +199,7 @@ def in_terms_of(expected: Term, given: Term) -> Amount | None:
     """`given` in the unit or the precision of `expected`, where that is possible."""
     wanted, value = expected.value, given.value
     if isinstance(wanted, Amount) and isinstance(value, Date) and value.year:
-        return Amount(wanted.number * 0 + value.year)
+        return Amount(Decimal(value.year))
     if not isinstance(wanted, Amount) or not isinstance(value, Amount):
         return None
     if wanted.unit and value.unit and not wanted.unit.bases & value.unit.bases:

@@ -36,11 +36,8 @@ class Rules:
             text, expected, with_sources=reference.needs_sources, literally=reference.asserts_nothing
         )
         if not answer.statements:
-            return (
-                Outcome(False, "It has only reasoning, and no answer." if text.strip() else "The answer is empty."),
-                True,
-                None,
-            )
+            reason = "It has only reasoning, and no answer." if text.strip() else "The answer is empty."
+            return Outcome(False, reason), True, None
         if unanswerable:
             outcome = by_refusal(reference, answer, text.strip() == expected.removeprefix(UNANSWERABLE).strip())
             refused = outcome.correct
@@ -61,7 +58,7 @@ class Rules:
         return replace(outcome, unsure=outcome.unsure or not answer.is_whole), refused, (statement.start, statement.end)
 
     def _typed(self, question: str, choice: choices.Choice, answer: str) -> Outcome:
-        picked = choices.chosen(self.reader, question, answer, "ABCDEFGH" + "".join(choice.letters))
+        picked = choices.chosen(self.reader, question, answer, choices.USUAL_LETTERS + "".join(choice.letters))
         expected = choice.spell(choice.letters)
         if not picked:
             return Outcome(False, f"It commits to no option; the expected answer is {expected}.", unsure=True)
@@ -85,7 +82,7 @@ def _free(question: str, references: list[Reference], answer: Answer, text: str)
     claims, terms = answer.claims, without_echo(answer.terms, reference.question)
     if not reference.terms:
         return Outcome(reference.text in claims, f"It was searched for {shorten(reference.text)}.", unsure=True)
-    priced = any(term.value and term.key.split()[0] != "0" for term in terms)
+    priced = any(term.value and term.figure != "0" for term in terms)
     if _NO_COST.fullmatch(reference.text) and _NO_COST.search(claims) and not priced and reference.text not in claims:
         return Outcome(True, "It says that there is nothing to pay.", unsure=True)
     outcome = compare(reference, answer, terms)
