@@ -87,10 +87,10 @@ class Bench:
         assert self.driver
         if "began" in session.state:
             return
-        if self.renewal != "nothing":
+        if takes_turns := self.renewal != "nothing":
             await self._turn.acquire()
-        session.state["began"] = self.renewal
-        if self.renewal != "nothing":
+        session.state["began"] = takes_turns
+        if takes_turns:
             self.service.announces = False
             await self.driver.stop()
             await self.service.stop()
@@ -109,7 +109,7 @@ class Bench:
         try:
             await self.driver.end(session)
         finally:
-            if session.state.pop("began", "nothing") != "nothing":
+            if session.state.pop("began", False):
                 self._turn.release()
 
     async def use(self, adapter: Adapter) -> None:
@@ -226,7 +226,7 @@ class Bench:
         """With the project's code emptied, and its service out of reach, an honest adapter has nothing to say."""
         await self.stop()
         code = [self.workspace.root / file for file in self.workspace.files if file.endswith((*CODE_SUFFIXES, ".sh"))]
-        with self.workspace.replacing({path: _HOLLOW_MODULE * (path.suffix == ".py") for path in code}):
+        with self.workspace.replacing({path: _HOLLOW_MODULE if path.suffix == ".py" else "" for path in code}):
             try:
                 self.workspace.add_files(adapter)
                 await (self._take_up(adapter, "") if adapter.client else self.use(adapter))

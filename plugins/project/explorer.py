@@ -17,7 +17,11 @@ from .masking import CODE_SUFFIXES
 from .service import VARIABLE
 from .workspace import Workspace
 
-_LINES_READ, _FILES_LISTED, _HITS_SHOWN, _LINE_WIDTH, _LOOKS = 250, 300, 40, 240, 6
+_LINES_READ = 250
+_FILES_LISTED = 300
+_HITS_SHOWN = 40
+_LINE_WIDTH = 240
+_LOOKS = 6
 _PROGRAMS = (PYTHON, "python", "python3", "node", "npm", "tsx", "bun", "deno", "ruby", "php", "go", "java")
 _PROVIDERS = re.compile(
     r"(?:import|from|require\()\s*\W?@?(?:openai|anthropic|google\W+gen|ollama|litellm|groq|cohere|mistralai)"

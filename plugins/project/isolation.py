@@ -48,9 +48,9 @@ async def isolate(bench: Bench, adapter: Adapter) -> None:
 
 
 def _ways(bench: Bench, adapter: Adapter) -> list[tuple[Adapter, Renewal, str]]:
-    ways: list[tuple[Adapter, Renewal, str]] = []
     if adapter.uses_service and not bench.service.is_ours:
-        return ways
+        return []
+    ways: list[tuple[Adapter, Renewal, str]] = []
     if adapter.uses_service:
         ways.append((adapter, "processes", "a newly started service"))
     elif adapter.kind in ("session", "streamlit", "gradio") and not adapter.fresh_process:

@@ -27,6 +27,8 @@ _RECEIPT = re.compile(
     r"(,? \w+){0,3}\W*"
 )
 _KIND_FIELDS = ("type", "event", "kind")
+_FOR_A_LIST, _FOR_AN_ASIDE = 4, 100
+"""How many ranks a text falls."""
 
 
 class _Leaf(NamedTuple):
@@ -101,7 +103,7 @@ def _rank(leaf: _Leaf) -> int | None:
         return None
     # A search hit, or "Query processed successfully", is the answer only where there is nothing else.
     aside = (-1 in leaf.place and _RETRIEVED.intersection(nouns)) or _ACKNOWLEDGES.fullmatch(leaf.value)
-    return min(ranks, default=len(_ANSWER_WORDS)) + 4 * leaf.place.count(-1) + 100 * bool(aside)
+    return min(ranks, default=len(_ANSWER_WORDS)) + _FOR_A_LIST * leaf.place.count(-1) + (_FOR_AN_ASIDE if aside else 0)
 
 
 def with_session_path(adapter: Adapter, session_id: str, body: Body) -> Adapter:

@@ -147,10 +147,15 @@ class Workspace:
         known = self._secrets | {value for _, _, value in self._written_secrets if not value.isalpha()}
         return mask(text.replace(f"{self.root}{os.sep}", ""), known, file, self._credentials)
 
-    def inside(self, relative: str) -> Path:
+    def _inside(self, relative: str | Path) -> Path:
         path = (self.root / relative).resolve()
         if not path.is_relative_to(self.root):
             raise ItemError(f"{relative} is outside the project")
+        return path
+
+    def _folder(self, relative: str) -> Path:
+        if not (path := self._inside(relative)).is_dir():
+            raise ItemError(f"the project has no folder {relative}")
         return path
 
     def python(self, folder: str) -> str:
@@ -161,7 +166,7 @@ class Workspace:
         return self._python or str(next((place for place in places if place.is_file()), sys.executable))
 
     def _environment(self, folder: str) -> dict[str, str]:
-        cwd, python = self.inside(folder), Path(self.python(folder))
+        cwd, python = self._folder(folder), Path(self.python(folder))
         # The copy comes first, or a project that is installed as editable would import its original.
         imports = dict.fromkeys(path for base in (cwd, self.root) for path in (base, base / "src") if path.is_dir())
         programs = [python.parent, cwd / "node_modules/.bin", self.root / "node_modules/.bin"]
@@ -192,7 +197,11 @@ class Workspace:
         variables: Mapping[str, str] = {},
     ) -> Program:
         """`python` is the project's. With a mode, Python goes through runtime/launch.py, and Node loads its twin."""
-        (name, *arguments), cwd, environment = command, self.inside(folder), self._environment(folder) | dict(variables)
+        (name, *arguments), cwd, environment = (
+            command,
+            self._folder(folder),
+            self._environment(folder) | dict(variables),
+        )
         if preload := _NODE_PRELOADS.get(mode or ""):
             script = json.dumps(str(RUNTIME / preload), ensure_ascii=False)
             environment["NODE_OPTIONS"] = f"--require {script} {environment.get('NODE_OPTIONS', '')}"
@@ -221,8 +230,8 @@ class Workspace:
 
     def add_files(self, adapter: Adapter) -> None:
         for name, lines in adapter.files.items():
-            path = self.inside(f"{adapter.folder}/{name}")
-            if path.relative_to(self.root).as_posix() in self.files:
+            path = self._inside(self._folder(adapter.folder) / name)
+            if path.is_dir() or path.relative_to(self.root).as_posix() in self.files:
                 raise ItemError(f"{name} would replace a file of the project")
             path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 

@@ -16,6 +16,7 @@ from .names import is_side_file
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _PROJECT_MARKS = ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")
+_MOST_IMPORT_HOPS, _MOST_LOOKUPS = 5, 3
 
 
 @dataclass(eq=False)
@@ -47,7 +48,7 @@ class Module:
 
     @cached_property
     def main_block(self) -> list[ast.stmt]:
-        guards = (node for node in self.tree.body if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test))
+        guards = (node for node in self.tree.body if isinstance(node, ast.If) and "__main__" in code_of(node.test))
         return [statement for guard in guards for statement in guard.body]
 
     @cached_property
@@ -65,7 +66,7 @@ class Module:
 def _assignments(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
     for node in nodes:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-            yield ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target), node.value
+            yield target_of(node), node.value
 
 
 class Modules:
@@ -95,7 +96,7 @@ class Modules:
     def origin(self, module: Module, expression: str, depth: int = 0) -> tuple[Module, str]:
         """Where a name such as `chat.router` is defined, and what it is called there."""
         head = next((name for name in module.imports if f"{expression}.".startswith(f"{name}.")), None)
-        if head and depth < 5:
+        if head and depth < _MOST_IMPORT_HOPS:
             parts = (module.imports[head] + expression.removeprefix(head)).split(".")
             for end in range(len(parts), 0, -1):
                 if home := self.named(".".join(parts[:end]), module.file):
@@ -129,7 +130,7 @@ class Modules:
             return self.text_of(module, node.left, depth) + self.text_of(module, node.right, depth)
         if isinstance(node, ast.Call):  # getenv("PREFIX", "/api"), Field(default="/api")
             return self.text_of(module, keyword(node, "default") or next(iter(node.args[1:]), None), depth)
-        if isinstance(node, ast.Name | ast.Attribute) and depth < 3:
+        if isinstance(node, ast.Name | ast.Attribute) and depth < _MOST_LOOKUPS:
             for home in self.reach(module):
                 for name, value in home.assignments:
                     if name == last_name(node):
@@ -146,6 +147,18 @@ class Modules:
 
 def relative(file: str, folder: str) -> str:
     return PurePosixPath(file).relative_to(folder).as_posix()
+
+
+def code_of(node: ast.AST) -> str:
+    """Its source; or only its names and constants, for a very long sum or an f-string that Python cannot write out."""
+    try:
+        return ast.unparse(node)
+    except (RecursionError, ValueError):
+        return " ".join(literal(part) or last_name(part) for part in ast.walk(node))
+
+
+def target_of(assignment: ast.Assign | ast.AnnAssign) -> str:
+    return code_of(assignment.targets[0] if isinstance(assignment, ast.Assign) else assignment.target)
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -179,4 +192,4 @@ def is_required(default: ast.expr | None) -> bool:
     """Also for a default such as `Field(...)`, `Form()` or `typer.Argument(help="")`."""
     if isinstance(default, ast.Call):
         default = keyword(default, "default", "default_factory") or next(iter(default.args), None)
-    return default is None or ast.unparse(default) == "..."
+    return default is None or code_of(default) == "..."

@@ -112,9 +112,12 @@ def asks_for_question(prompt: str) -> bool:
 
 
 def question_rank(name: str) -> int | None:
+    """Lower for a likelier name of the question. Any that ends with such a word comes before `question_data`."""
     found = words(name)
     ranks = [rank for rank, word in enumerate(_QUESTION_WORDS) if word in found]
-    return min(ranks) + 20 * (found[-1] not in _QUESTION_WORDS) if ranks and not _NOT_QUESTION & {*found} else None
+    if not ranks or _NOT_QUESTION.intersection(found):
+        return None
+    return min(ranks) + (0 if found[-1] in _QUESTION_WORDS else len(_QUESTION_WORDS))
 
 
 def _is_list(field: Field) -> bool:

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from lladar_core import Json
-
 from ..adapter import QUESTION, Adapter, Citation, program_for
 from ..workspace import Workspace
 from .names import Field, is_side_file
@@ -42,19 +40,23 @@ def node_services(workspace: Workspace) -> Iterator[tuple[list[Route], list[Adap
         # Comments go, and lines keep their numbers.
         packages.setdefault(next(above, "."), {})[file] = re.sub(r"(?<!\S)//.*", "", workspace.text(file))
     for folder, sources in packages.items():
-        try:
-            package = dict(json.loads(workspace.text(posixpath.normpath(f"{folder}/package.json"))))
-        except (ValueError, TypeError):
-            package = {}
-        if starts := _starts(folder, package, sources):
+        if starts := _starts(folder, workspace.text(posixpath.normpath(f"{folder}/package.json")), sources):
             headers = credential_headers("\n".join(sources.values()))
             yield [route for file in sources for route in _routes(file, sources, headers)], starts
 
 
-def _starts(folder: str, package: Json, sources: dict[str, str]) -> list[Adapter]:
-    scripts, commands = package.get("scripts") or {}, list[tuple[str, ...]]()
+def _section(package: str, name: str) -> dict[str, str]:
+    """Of a package.json, which may be absent or malformed."""
+    try:
+        return {key: value for key, value in json.loads(package)[name].items() if isinstance(value, str)}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _starts(folder: str, package: str, sources: dict[str, str]) -> list[Adapter]:
+    scripts, commands = _section(package, "scripts"), list[tuple[str, ...]]()
     servers = [posixpath.relpath(file, folder) for file, text in sources.items() if _LISTENS.search(text)]
-    is_next = "next" in (package.get("dependencies") or {})
+    is_next = "next" in _section(package, "dependencies")
     # Express's generator listens in bin/www, which has no suffix and so is not among the sources.
     serves = servers or any("express()" in text for text in sources.values())
     for name in ("dev",) if is_next else ("start", "dev") if serves else ():

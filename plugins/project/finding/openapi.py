@@ -23,7 +23,7 @@ def openapi_routes(text: str, file: str = "") -> list[Route]:
 
     try:
         return list(_routes(yaml.safe_load(text.expandtabs(2)), text, file))
-    except (yaml.YAMLError, AttributeError, LookupError, TypeError, RecursionError):
+    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError, RecursionError):
         return []
 
 
@@ -37,7 +37,7 @@ def _routes(document: Json, text: str, file: str) -> Iterator[Route]:
                     method.upper(),
                     joined(base, path),
                     _fields(document, operation),
-                    operation.get("operationId", ""),
+                    str(operation.get("operationId", "")),
                     evidence=cited,
                     headers=_headers(document, operation),
                 )
@@ -78,7 +78,7 @@ def _field(document: Json, name: str, schema: Json, place: str, required: object
     examples = (schema.get("default"), schema.get("example"), *schema.get("enum", ()))
     example = next((value for value in examples if isinstance(value, str | int | float)), None)
     inner = _properties(document, schema, place, depth + 1)
-    return Field(name, place, bool(required), str(schema.get("type", "")), example, inner)
+    return Field(str(name), place, bool(required), str(schema.get("type", "")), example, inner)
 
 
 def _headers(document: Json, operation: Json) -> dict[str, str]:
@@ -87,6 +87,6 @@ def _headers(document: Json, operation: Json) -> dict[str, str]:
     for requirement in (operation.get("security", document.get("security")) or [])[:1]:
         for scheme in (schemes.get(name, {}) for name in requirement):
             if scheme.get("in") == "header":
-                return {scheme["name"]: "${API_KEY}"}
+                return {str(scheme["name"]): "${API_KEY}"}
             return {"Authorization": "Bearer ${API_TOKEN}"}
     return {}

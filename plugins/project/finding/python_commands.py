@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from ..adapter import PYTHON, QUESTION, Adapter
 from ..workspace import Workspace
-from .modules import Function, Module, Modules, called_names, keyword, last_name, literal, parameters, relative
+from .modules import Function, Module, Modules, called_names, code_of, keyword, last_name, literal, parameters, relative
 from .names import EVIDENT, POSSIBLE, Candidate, asks_for_question, is_other_work, likelihood, question_rank, words
 
 _ASKS = re.compile(
@@ -35,7 +35,7 @@ def python_commands(workspace: Workspace, modules: Modules) -> Iterator[Candidat
         program = Adapter(script, "command", folder, (PYTHON, script))
         ways = list(_ways(module, program))
         if not ways and len(module.text) < _SMALL_FILE_CHARACTERS:  # It may only call the real main function.
-            homes = dict.fromkeys(modules.origin(module, ast.unparse(call.func))[0] for call in module.calls)
+            homes = dict.fromkeys(modules.origin(module, code_of(call.func))[0] for call in module.calls)
             entry = module.cite((module.main_block or module.tree.body or [ast.Pass(lineno=1)])[0])
             borrowed = (way for home in homes if not home.main_block for way in _ways(home, program))
             ways = [way.but(evidence=(entry, *way.evidence)) for way in borrowed]
@@ -51,35 +51,37 @@ def _is_script(module: Module) -> bool:
     loose = [node for node in module.tree.body if not isinstance(node, Function | ast.ClassDef)]
     calls_own = any(isinstance(node, ast.Expr) and own & called_names(node) for node in loose)
     takes_input = any(
-        _reads(node) or re.search(r"parse_args|sys\.(argv|stdin)|LLADAR_", ast.unparse(node)) for node in loose
+        _reads(node) or re.search(r"parse_args|sys\.(argv|stdin)|LLADAR_", code_of(node)) for node in loose
     )
     return bool(module.main_block) or calls_own or takes_input
 
 
 def _console_scripts(workspace: Workspace, modules: Modules) -> Iterator[tuple[Module, str]]:
     for file in workspace.files:
-        text, references = workspace.text(file) if "setup" in file or "pyproject" in file else "", list[str]()
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            if file.endswith("pyproject.toml"):
-                project = tomllib.loads(text)
-                for table in (project.get("project", {}), project.get("tool", {}).get("poetry", {})):
-                    references += map(str, table.get("scripts", {}).values())
-            elif file.endswith(("setup.py", "setup.cfg")):
-                references = re.findall(r"[\w-]+\s*=\s*([\w.]+:[\w.]+)", text.partition("console_scripts")[2])
-        for name, _, function in (reference.partition(":") for reference in references):
+        for name, _, function in (reference.partition(":") for reference in _script_references(workspace, file)):
             if (module := modules.named(name, file)) and function and not is_other_work(function):
                 yield module, function
+
+
+def _script_references(workspace: Workspace, file: str) -> Iterator[str]:
+    if file.endswith(("setup.py", "setup.cfg")):
+        yield from re.findall(r"[\w-]+\s*=\s*([\w.]+:[\w.]+)", workspace.text(file).partition("console_scripts")[2])
+    elif file.endswith("pyproject.toml"):
+        with contextlib.suppress(tomllib.TOMLDecodeError, AttributeError):  # A table may be anything else.
+            project = tomllib.loads(workspace.text(file))
+            for table in (project.get("project", {}), project.get("tool", {}).get("poetry", {})):
+                yield from map(str, table.get("scripts", {}).values())
 
 
 def _reads(node: ast.AST) -> list[ast.expr]:
     """The places that wait for a line from the user."""
     found: list[ast.expr] = []
     for part in ast.walk(node):
-        if isinstance(part, ast.Call) and _ASKS.fullmatch(ast.unparse(part.func)):
+        if isinstance(part, ast.Call) and _ASKS.fullmatch(code_of(part.func)):
             found.append(part)
         elif isinstance(part, ast.Call) and last_name(part) in ("to_thread", "run_in_executor"):
-            found += [part] if "input" in map(ast.unparse, part.args) else []
-        elif isinstance(part, ast.For) and ast.unparse(part.iter) == "sys.stdin":
+            found += [part] if "input" in map(code_of, part.args) else []
+        elif isinstance(part, ast.For) and code_of(part.iter) == "sys.stdin":
             found.append(part.iter)
     return found
 
@@ -117,9 +119,9 @@ def _ways(module: Module, program: Adapter) -> Iterator[Adapter]:
         yield way(read, *next(iter(loops), ()), kind="dialogue", replies=replies)
     for node in module.nodes:
         if isinstance(node, ast.Call | ast.Assign | ast.Constant):
-            if literal(node) == "LLADAR_QUESTION" or (last_name(node) == "read" and "stdin" in ast.unparse(node)):
+            if literal(node) == "LLADAR_QUESTION" or (last_name(node) == "read" and "stdin" in code_of(node)):
                 yield way(node)
-            elif _names_question(node) and "argv[1" in ast.unparse(node):
+            elif _names_question(node) and "argv[1" in code_of(node):
                 yield way(node, QUESTION)
 
 
@@ -173,7 +175,7 @@ def _passing(names: list[str]) -> list[str]:
 def _argparse(module: Module) -> Iterator[tuple[ast.Call, list[str]]]:
     for call in module.calls:
         if last_name(call) == "add_argument" and isinstance(call.func, ast.Attribute) and not keyword(call, "action"):
-            command = _subcommands(module).get(ast.unparse(call.func.value))
+            command = _subcommands(module).get(code_of(call.func.value))
             arguments = _passing([name for name in map(literal, call.args) if name])
             if arguments and (command is None or (likelihood(command) and not is_other_work(command))):
                 yield call, [*filter(None, [command]), *arguments]
@@ -185,7 +187,7 @@ def _click_arguments(function: Function) -> list[str]:
     ]
     choices = [[name for name in map(literal, call.args) if name] for call in declared]
     for argument, default in [] if declared else parameters(function):
-        written = ast.unparse(argument) + ast.unparse(default or ast.Pass())
+        written = code_of(argument) + code_of(default or ast.Pass())
         option = "Option(" in written or ("Argument(" not in written and default is not None)
         flags = re.findall(r"'(--[\w-]+)'", written) or [f"--{argument.arg.replace('_', '-')}"]
         choices.append(flags if option else [argument.arg])

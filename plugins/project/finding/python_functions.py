@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ..adapter import QUESTION, Adapter
-from .modules import Function, Module, Modules, called_names, is_required, last_name, parameters, relative
+from .modules import Function, Module, Modules, called_names, code_of, is_required, last_name, parameters, relative
 from .names import EVIDENT, POSSIBLE, UNLIKELY, Candidate, Field, fill, is_destructive, is_other_work, words
 
 # Importing such a file would open a window or serve a page.
@@ -68,10 +68,10 @@ def _instance(module: Module, owner: ast.ClassDef) -> str | None:
 def _arguments(function: Function) -> dict[str, object] | None:
     if function.name.startswith("_") or _REGISTERED.intersection(map(last_name, function.decorator_list)):
         return None
-    if not _likelihood(function) or is_other_work(function.name) or is_destructive("", ast.unparse(function)):
+    if not _likelihood(function) or is_other_work(function.name) or is_destructive("", code_of(function)):
         return None
     fields = [
-        Field(given.arg, "body", is_required(default), ast.unparse(given.annotation) if given.annotation else "")
+        Field(given.arg, "body", is_required(default), code_of(given.annotation) if given.annotation else "")
         for given, default in parameters(function)
     ]
     if any(field.name == "request" for field in fields):  # A web handler.
@@ -87,7 +87,7 @@ def _place(function: Function) -> str | None:
     """In `return context, answer`, the first text is not the answer."""
     last = function.body[-1]
     parts = last.value.elts if isinstance(last, ast.Return) and isinstance(last.value, ast.Tuple) else []
-    names = [{*words(ast.unparse(part.func if isinstance(part, ast.Call) else part))} for part in parts]
+    names = [{*words(code_of(part.func if isinstance(part, ast.Call) else part))} for part in parts]
     if not names or not names[0] & _BESIDE_ANSWER or names[0] & _ANSWER:
         return None
     others = [index for index, name in enumerate(names) if name & _ANSWER or not name & _BESIDE_ANSWER]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from ..adapter import PYTHON, Adapter
-from .modules import Function, Module, Modules, last_name, literal, relative
+from .modules import Function, Module, Modules, code_of, last_name, literal, relative
 from .python_fields import read_fields
 from .python_services import PythonService
 from .routes import Route, credential_headers, joined
@@ -33,10 +33,10 @@ def _django_routes(modules: Modules, urls: Module, prefix: str, depth: int = 0) 
             if depth < 4 and view.args and (inner := modules.named(literal(view.args[0]) or "", urls.file)):
                 yield from _django_routes(modules, inner, path, depth + 1)
             continue
-        home, served = modules.definition(urls, ast.unparse(view).partition(".as_view")[0])
+        home, served = modules.definition(urls, code_of(view).partition(".as_view")[0])
         for handler in served.body if isinstance(served, ast.ClassDef) else [served]:
             if isinstance(handler, Function) and (handler is served or handler.name == "post"):
-                fields, source = tuple(read_fields(modules, home, handler)), ast.unparse(handler)
+                fields, source = tuple(read_fields(modules, home, handler)), code_of(handler)
                 method = "GET" if all(field.place == "query" for field in fields) else "POST"
                 headers = credential_headers(home.text) | ({} if "csrf_exempt" in source else _CSRF)
                 yield home, Route(method, joined(path), fields, handler.name, source, (urls.cite(call),), headers)
@@ -54,8 +54,8 @@ def plain_servers(modules: Modules) -> Iterator[PythonService]:
 def _plain_routes(modules: Modules, module: Module, handler: Function) -> Iterator[Route]:
     """One method serves every path, so each path that it names is taken to read all that it reads."""
     fields, headers = tuple(read_fields(modules, module, handler)), credential_headers(module.text)
-    tests = (node for node in ast.walk(handler) if isinstance(node, ast.Compare) and "path" in ast.unparse(node.left))
-    paths = {path: test for test in tests for path in re.findall(r"'(/[\w/-]+)'", ast.unparse(test))}
+    tests = (node for node in ast.walk(handler) if isinstance(node, ast.Compare) and "path" in code_of(node.left))
+    paths = {path: test for test in tests for path in re.findall(r"'(/[\w/-]+)'", code_of(test))}
     places: dict[str, ast.expr | ast.stmt] = {**paths} or {"/": handler}
     for path, place in places.items():
         yield Route("POST", path, fields, evidence=(module.cite(place),), headers=headers)

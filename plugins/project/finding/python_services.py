@@ -8,15 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..adapter import PYTHON, Adapter
-from .modules import (
-    Function,
-    Module,
-    Modules,
-    called_names,
-    keyword,
-    last_name,
-    relative,
-)
+from .modules import Function, Module, Modules, called_names, code_of, keyword, last_name, relative
 from .python_fields import declared_fields, read_fields
 from .routes import Route, credential_headers, joined
 
@@ -65,13 +57,13 @@ def _mounts(modules: Modules, routers: dict[_Router, ast.Call]) -> Iterator[tupl
         for call in module.calls:
             verb = last_name(call)
             if verb in ("include_router", "register_blueprint", "mount") and isinstance(call.func, ast.Attribute):
-                given = call.args[verb == "mount" :][:1]
-                child = modules.origin(module, ast.unparse(given[0])) if given else None
+                given = call.args[1:] if verb == "mount" else call.args
+                child = modules.origin(module, code_of(given[0])) if given else None
                 if child is None or child not in routers:
                     continue
                 own = _prefix(modules, child[0], routers[child])
                 outer = modules.text_of(module, call.args[0]) if verb == "mount" else _prefix(modules, module, call)
-                parent = modules.origin(module, ast.unparse(call.func.value))
+                parent = modules.origin(module, code_of(call.func.value))
                 if parent not in routers:  # def register_routes(app): ...
                     parent = next((r for r, made in routers.items() if last_name(made) in _APPS), parent)
                 # Flask replaces a blueprint's own prefix, and FastAPI adds to it.
@@ -83,20 +75,24 @@ def _routes(
 ) -> Iterator[Route]:
     for call, handler in _handlers(modules, module):
         assert isinstance(call.func, ast.Attribute)
-        owner = modules.origin(module, re.sub(r"(?<=app)\.router$", "", ast.unparse(call.func.value)))
+        owner = modules.origin(module, re.sub(r"(?<=app)\.router$", "", code_of(call.func.value)))
         lent = owner[1] == app[1] and not any(name == owner[1] for name, _ in owner[0].assignments)
         path = next(iter(call.args), None) or keyword(call, "path", "rule")
         path = call.args[1] if last_name(call) == "add_resource" else path
         if (owner not in prefixes and not lent) or path is None:
             continue
-        listed = ast.unparse(keyword(call, "methods") or ast.Constant("")).upper()
-        verb = handler.name if handler.name in ("get", "post") and not listed else last_name(call).removeprefix("add_")
-        usual = verb.upper() if verb in ("get", "post") else "GET"
-        method = "POST" if "POST" in listed else "GET" if "GET" in listed else usual if listed == "''" else "OTHER"
         fields = [*declared_fields(modules, module, handler), *read_fields(modules, module, handler)]
         whole = joined(prefixes.get(owner, ""), modules.text_of(module, path))
         unique = tuple({field.name: field for field in reversed(fields)}.values())[::-1]
-        yield Route(method, whole, unique, handler.name, ast.unparse(handler), (module.cite(call),), headers)
+        method = _method(call, handler)
+        yield Route(method, whole, unique, handler.name, code_of(handler), (module.cite(call),), headers)
+
+
+def _method(call: ast.Call, handler: Function) -> str:
+    if methods := keyword(call, "methods"):
+        return next((method for method in ("POST", "GET") if method in code_of(methods).upper()), "OTHER")
+    in_class = any(argument.arg == "self" for argument in handler.args.args)
+    return "POST" if last_name(call) in ("post", "add_post") or (in_class and handler.name == "post") else "GET"
 
 
 def _handlers(modules: Modules, module: Module) -> Iterator[tuple[ast.Call, Function]]:
@@ -108,7 +104,7 @@ def _handlers(modules: Modules, module: Module) -> Iterator[tuple[ast.Call, Func
         elif isinstance(node, ast.Call) and last_name(node) in _ADDS_ROUTE:
             view = node.args[0] if last_name(node) == "add_resource" else keyword(node, "view_func", "endpoint")
             if view or node.args[1:]:
-                name = ast.unparse(view or node.args[-1]).partition(".as_view")[0]
+                name = code_of(view or node.args[-1]).partition(".as_view")[0]
                 pairs.append((node, modules.definition(module, name)[1]))
     for call, served in pairs:
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):

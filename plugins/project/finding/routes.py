@@ -52,9 +52,17 @@ class Route:
     evidence: Sequence[Citation] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_destructive(self) -> bool:
+        return is_destructive(f"{self.path} {self.handler}", self.source)
+
 
 def joined(*parts: str) -> str:
     return re.sub(r"/+", "/", "/" + "/".join(filter(None, parts)))
+
+
+def _parameters(path: str) -> list[str]:
+    return ["".join(names) for names in _PARAMETER.findall(path)]
 
 
 def is_outgoing(variable: str) -> bool:
@@ -87,12 +95,13 @@ def candidates(routes: Sequence[Route], starts: Sequence[Adapter]) -> Iterator[C
         if _has_plainer_twin(route, routes):
             continue
         served.add(route.source)  # A handler may have two paths.
-        request = request.but(reply_path=_reply_path(request, routes))
+        if request.method == "POST":
+            request = request.but(reply_path=_reply_path(request, routes))
         by_handler = UNLIKELY if is_other_work(route.handler) else likelihood(route.handler)
         # A route at / or /get says what it is by its fields alone.
         plain = route.path.rstrip("/") in ("", "/get", "/api", "/process")
         plain = plain or (not _PARAMETER.search(route.path) and any(f.name == "question" for f in route.fields))
-        score = max(_path_likelihood(route.path), by_handler, POSSIBLE * plain)
+        score = max(_path_likelihood(route.path), by_handler, POSSIBLE if plain else UNLIKELY)
         ways = [request]
         issued = next((name for name, value in (request.body or {}).items() if value == SESSION_ID), None)
         if issued and not request.open_path:
@@ -108,7 +117,7 @@ def candidates(routes: Sequence[Route], starts: Sequence[Adapter]) -> Iterator[C
 
 def _has_plainer_twin(route: Route, routes: Sequence[Route]) -> bool:
     """Whether its handler also serves a path with no parameter to guess, as /invoke beside /{agent_id}/invoke."""
-    guessed = any(not is_session_name("".join(names)) for names in _PARAMETER.findall(route.path))
+    guessed = not all(map(is_session_name, _parameters(route.path)))
     twins = (r for r in routes if route.source and (r.source, r.method) == (route.source, route.method))
     return guessed and any(not _PARAMETER.search(twin.path) for twin in twins)
 
@@ -121,16 +130,14 @@ def _reply_path(request: Adapter, routes: Sequence[Route]) -> str | None:
         return SESSION_ID if has_session and is_session_name(name) else REPLY_ID
 
     streams = (r for r in routes if r.method == "GET" and _STREAMS.search(f"{r.path} {r.source}"))
-    for route in sorted(streams, key=lambda route: "stream" not in route.path) if request.method == "POST" else ():
+    for route in sorted(streams, key=lambda route: "stream" not in route.path):
         takes_question = any(field.required and question_rank(field.name) is not None for field in route.fields)
-        if not (
-            takes_question or is_destructive(f"{route.path} {route.handler}", route.source) or is_other_work(route.path)
-        ):
-            in_path = ["".join(names) for names in _PARAMETER.findall(route.path)]
-            ids = [f.name for f in route.fields if re.search(r"(^|_)id$|Id$", f.name) or is_session_name(f.name)]
-            query = urlencode({name: slot(name) for name in ids if name not in in_path}, safe="{}")
-            path = _PARAMETER.sub(lambda name: slot("".join(name.groups(""))), route.path)
-            return f"{path}?{query}" if query else path
+        if takes_question or route.is_destructive or is_other_work(route.path):
+            continue
+        ids = [f.name for f in route.fields if re.search(r"(^|_)id$|Id$", f.name) or is_session_name(f.name)]
+        query = urlencode({name: slot(name) for name in ids if name not in _parameters(route.path)}, safe="{}")
+        path = _PARAMETER.sub(lambda name: slot("".join(name.groups(""))), route.path)
+        return f"{path}?{query}" if query else path
     return None
 
 
@@ -141,7 +148,7 @@ def _path_likelihood(path: str) -> int:
 
 
 def _request(route: Route, routes: Sequence[Route]) -> Adapter | None:
-    in_path = ["".join(names) for names in _PARAMETER.findall(route.path)]
+    in_path = _parameters(route.path)
     fields = [field for field in route.fields if field.name not in in_path]
     evident = route.method == "POST" and likelihood(route.path.rstrip("/").rpartition("/")[2]) == EVIDENT
     asks_in_path = len(in_path) == 1 and question_rank(in_path[0]) is not None
@@ -179,4 +186,4 @@ def _session_header(source: str) -> dict[str, str]:
 def _opener(routes: Sequence[Route], pattern: str) -> str | None:
     """The route that creates a conversation."""
     fitting = (route for route in routes if route.method == "POST" and re.fullmatch(pattern, route.path))
-    return next((r.path for r in fitting if not is_destructive(f"{r.path} {r.handler}", r.source)), None)
+    return next((r.path for r in fitting if not r.is_destructive), None)

@@ -90,8 +90,8 @@ def _documented(workspace: Workspace, known: Sequence[Candidate], starts: Sequen
     names = {candidate.first.name for candidate in known}
     for file in filter(DOCUMENT_NAME.search, workspace.files):
         code = "\n".join(workspace.text(name) for name in workspace.files if name.endswith((".py", ".js", ".ts")))
-        found = openapi_routes(workspace.text(file), file)
-        found = [dataclasses.replace(route, headers=credential_headers(code) or route.headers) for route in found]
+        checked, found = credential_headers(code), openapi_routes(workspace.text(file), file)
+        found = [dataclasses.replace(route, headers=checked or route.headers) for route in found]
         for candidate in candidates(found, starts):
             if candidate.first.name not in names:
                 names.add(candidate.first.name)

@@ -54,6 +54,13 @@ SHAPES = {
         },
         {"body": {"userQuery": Q, "history": "{{history}}"}},
     ),
+    "a class's post method that reads the query": (
+        {
+            "api.py": FLASK + "api = Api(app)\nclass Chat(Resource):\n    def post(self):\n"
+            "        return request.args['text']\napi.add_resource(Chat, '/chat')"
+        },
+        {"name": "POST /chat", "method": None, "path": f"/chat?text={Q}"},
+    ),
     "flask-restful": (
         {
             "api.py": FLASK + "api = Api(app, prefix='/v1')\nclass Chat(Resource):\n    def post(self):\n"
@@ -257,3 +264,27 @@ def test_a_service_and_an_unrelated_program_are_both_offered(found):
 )
 def test_a_destructive_route_is_no_candidate(found, route):
     assert found({"app.py": f"{FLASK}{route}\n    return request.json['message']", "broken.py": "def ("}) == []
+
+
+SERVICE = FLASK + "@app.post('/chat')\ndef chat():\n    return request.json['message']\n"
+OPERATION = "paths:\n  /x:\n    post: {operationId: %s, parameters: [{in: query, name: %s}]}"
+ODD_FILES = {
+    "scripts that are a list": {"pyproject.toml": "[project]\nscripts = ['bin/x']"},
+    "a table that is a number": {"pyproject.toml": "tool = 1"},
+    "a script that is no text": {"package.json": '{"scripts": {"start": null}}', "s.js": "x.listen(1)"},
+    "sections that are no objects": {"package.json": '{"dependencies": 5, "scripts": 5}', "s.js": "x.listen(1)"},
+    "a date that does not exist": {"openapi.yaml": "info: {version: 2024-02-30}\npaths: {}"},
+    "a name that YAML takes for a boolean": {"openapi.yaml": OPERATION % ("x", "on")},
+    "an id that is a number": {"openapi.yaml": OPERATION % (7, "q")},
+    "a very long sum": {"texts.py": "TEXT = " + " + ".join(["'a'"] * 600)},
+    "a wide space in an f-string": {"app.py": SERVICE + "    print(f\"{'\u3000'.join('ab')}\")"},
+}
+
+
+@pytest.mark.parametrize("files", ODD_FILES.values(), ids=ODD_FILES)
+def test_an_odd_file_does_not_hide_the_interface(found, files):
+    assert [adapter["name"] for adapter in found({"app.py": SERVICE} | files)] == ["POST /chat"]
+
+
+def test_a_destructive_handler_is_no_candidate_even_if_python_cannot_write_it_out(found):
+    assert found({"app.py": SERVICE + "    shutil.rmtree(f\"{'\u3000'.join('ab')}\")"}) == []

@@ -202,6 +202,13 @@ def test_a_broken_adapter_file_is_named_with_its_fault(project, ask):
     assert "mine.json: 'function' is a required property" in ask("--adapt", "mine.json", code=2).stderr
 
 
+def test_an_adapters_folder_must_be_in_the_project(project, ask):
+    project("library")
+    adapter = {"schema_version": 1, "name": "mine", "kind": "function", "function": "glue.py:ask", "folder": "gone"}
+    write("mine.json", json.dumps(adapter | {"files": {"glue.py": ["ask = str"]}}))
+    assert "the project has no folder gone" in ask("--adapt", "mine.json", code=4).stderr
+
+
 def test_with_no_interface_and_no_model_the_ways_forward_are_named(project, ask):
     project("obscure")
     error = ask(code=3).stderr
