@@ -2,20 +2,17 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from lladar_core import Json, LladarError, Row, read_rows
+from lladar_core import Json, LladarError, Row
 from lladar_core.services.corrections import Correction
 from lladar_core.toolkit import digest, redact
 
-from .labels import label_column_of, text_of, truth_of
+from .labels import ANSWER, CASE, case_of, label_column_of, rows_of, text_of, truth_of
 
-_CASE = ("question", "expected_answer")
-_ANSWER, _BAD_CASE = "actual_response", "bad_case"
-_GUARDED = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
-"""Our CSV files put an apostrophe before what a spreadsheet would run."""
+_BAD_CASE = "bad_case"
 _KEY_LENGTH = 24
 
 
@@ -29,7 +26,7 @@ class Files:
         return list({found.key: found for path in self.corrections for _, found in self.rows(path) if found}.values())
 
     def rows(self, path: Path) -> list[tuple[Row, Correction | None]]:
-        rows = list(map(_unguarded, read_rows(path, _CASE, numerals=True)))
+        rows = rows_of(path, CASE)
         column = label_column_of(rows, None)
         if rows and not column and not any(_BAD_CASE in row.fields for row in rows):
             raise LladarError(f"{path}: there is no human_correct column. Add one with true or false.")
@@ -42,15 +39,12 @@ class Files:
 
     def _correction(self, row: Row, column: str) -> Correction | None:
         bad, correct = truth_of(row, _BAD_CASE), truth_of(row, column)
-        if not bad and (correct is None or row.fields.get(_ANSWER, "") is None):
+        if not bad and (correct is None or row.fields.get(ANSWER, "") is None):
             return None
-        question, expected = (text_of(row, name, row.fields.get(name)) for name in _CASE)
-        for name, text in zip(_CASE, (question, expected), strict=True):
-            if not text.strip():
-                raise LladarError(f"{row.where}: {name} is empty. Fill it in.")
+        question, expected = case_of(row)
         if bad:
             return Correction(self.key(question, expected), None, row)
-        return Correction(self.key(question, expected, text_of(row, _ANSWER, row.fields.get(_ANSWER))), correct, row)
+        return Correction(self.key(question, expected, text_of(row, ANSWER, row.fields.get(ANSWER))), correct, row)
 
     def key(self, question: str, expected_answer: str, answer: str | None = None) -> str:
         # An evaluation holds its answers redacted, and a file that a person writes may not.
@@ -64,9 +58,3 @@ class Files:
 def _as_saved(text: str) -> str:
     """Less what a trip through a spreadsheet or an editor changes: line ends, outer space and Unicode form."""
     return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).strip()
-
-
-def _unguarded(row: Row) -> Row:
-    if not row.tabular:
-        return row
-    return replace(row, fields={name: cell[1:] if _GUARDED.match(cell) else cell for name, cell in row.fields.items()})

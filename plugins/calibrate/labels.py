@@ -2,16 +2,20 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lladar_core import LladarError, Row, read_rows
 
-_COLUMNS = ("question", "expected_answer", "actual_response")
+CASE = ("question", "expected_answer")
+ANSWER = "actual_response"
 _LABEL_COLUMNS = ("human_correct", "human_label", "human_verdict", "human", "label_correct", "label", "correct")
 _RIGHT = "true yes y 1 1.0 pass correct right ✓ ✔ ✅ 是 對 对 正確 正确"
 _WRONG = "false no n 0 0.0 fail incorrect wrong ✗ ✘ ❌ 否 錯 错 錯誤 错误"
 _LABELS = dict.fromkeys(_RIGHT.split(), True) | dict.fromkeys(_WRONG.split(), False)
+_GUARDED = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+"""Our CSV files put an apostrophe before what a spreadsheet would run."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Labelled:
 
 def read_labelled(path: Path, column: str | None) -> tuple[list[Labelled], int]:
     """The labelled answers, and how many rows have no label or no answer yet."""
-    rows = list(read_rows(path, _COLUMNS, numerals=True))
+    rows = rows_of(path, (*CASE, ANSWER))
     if not rows:
         raise LladarError(f"{path}: there are no records in it. Check that this is the right file.")
     label_column = label_column_of(rows, column)
@@ -44,6 +48,22 @@ def read_labelled(path: Path, column: str | None) -> tuple[list[Labelled], int]:
     if not labelled:
         raise LladarError(f"{path}: no answer has a label in {label_column}. Fill in true or false.")
     return labelled, len(rows) - len(labelled)
+
+
+def rows_of(path: Path, columns: Sequence[str]) -> list[Row]:
+    def unguarded(row: Row) -> Row:
+        return replace(row, fields={name: c[1:] if _GUARDED.match(c) else c for name, c in row.fields.items()})
+
+    return [unguarded(row) if row.tabular else row for row in read_rows(path, columns, numerals=True)]
+
+
+def case_of(row: Row) -> tuple[str, str]:
+    """Its question and expected answer."""
+    question, expected = texts = [text_of(row, name, row.fields.get(name)) for name in CASE]
+    for name, text in zip(CASE, texts, strict=True):
+        if not text.strip():
+            raise LladarError(f"{row.where}: {name} is empty. Fill it in.")
+    return question, expected
 
 
 def label_column_of(rows: list[Row], column: str | None) -> str | None:
@@ -62,12 +82,10 @@ def truth_of(row: Row, column: str) -> bool | None:
 
 
 def _read(row: Row, label_column: str) -> Labelled | None:
-    if row.fields.get("actual_response", "") is None or (human := truth_of(row, label_column)) is None:
+    if row.fields.get(ANSWER, "") is None or (human := truth_of(row, label_column)) is None:
         return None
-    question, expected, answer = (text_of(row, name, row.fields.get(name)) for name in _COLUMNS)
-    for name, text in (("question", question), ("expected_answer", expected)):
-        if not text.strip():
-            raise LladarError(f"{row.where}: {name} is empty. Fill it in.")
+    question, expected = case_of(row)
+    answer = text_of(row, ANSWER, row.fields.get(ANSWER))
     others = (text_of(row, "also_accepted", other) for other in _also_accepted(row))
     references = tuple(dict.fromkeys(filter(str.strip, (expected, *others))))
     return Labelled(row.line, question, references, answer, human)

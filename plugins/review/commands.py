@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,13 @@ from lladar_core.services.agreement import Agreement
 from lladar_core.services.corrections import Corrections
 from lladar_core.toolkit import counted, json_document, open_context, protect, publish, shell_words
 
-from . import scenarios, sources, undoing, verdicts
+from . import scenarios, undoing, verdicts
 from .ballots import Ballots
 from .export import labels_file, reviewed_evaluation
 from .flags import DEFAULT_PORT, aligned, command_line, database_option, links_of, scenario_argument
 from .judge import rate_with_model
-from .pool import Pool
 from .results import RESULTS_VERSION, described, results_of
-from .sources import File
+from .sources.choosing import SOURCE_OPTIONS, datasets_in, pool_from
 from .store import Scenario, Store
 from .tasks import ALIASES, PRESETS, TYPES, adjusted, starting_task
 from .wording import cell_text, title_of
@@ -84,14 +82,14 @@ def create(
     **options: Any,
 ) -> None:
     """Make a scenario from one source of items, and print each rater's link."""
-    source = {option: options.pop(option) for option in _SOURCE_OPTIONS}
+    source = {option: options.pop(option) for option in SOURCE_OPTIONS}
     if count is None and (source["dataset"] or source["evaluation"]) and not source["doubtful"]:
         count = scenarios.USUAL_COUNT
     with open_context(**options) as ctx:
         model = _judging_model(ctx, judge)
         if not people and not model:
             raise LladarError("A scenario needs a rater. Add --rater NAME for each person, or --judge for the model.")
-        pool = _pool(ctx, source, preset or kind, count or None)
+        pool = pool_from(ctx, source, preset or kind, count or None)
         task = starting_task(pool.task, preset or kind, pool.labels)
         if preset and kind and starting_task(pool.task, kind).type != task.type:
             raise LladarError(f"--preset {preset} is for {task.type}, not {kind}. Leave out --type.")
@@ -252,7 +250,7 @@ def serve(
     with open_context(**options) as ctx:
         site = Site(
             Store(database, create=True),
-            datasets=lambda: _datasets(ctx, dataset_store),
+            datasets=lambda: datasets_in(ctx, dataset_store),
             options=options,
             model=ctx.model.name if ctx.model else None,
             dev=dev or os.environ.get("FLASK_ENV") == "development",
@@ -268,59 +266,6 @@ def serve(
                 + "\nPress Ctrl-C to stop."
             )
             run()
-
-
-_SOURCE_OPTIONS = (
-    *("evaluation", "runs", "more_runs", "cue_groups", "transcripts", "file", "dataset", "sample"),
-    *("doubtful", "columns", "dimension", "dataset_store"),
-)
-
-
-def _pool(ctx: Context, source: dict[str, Any], kind: str | None, count: int | None) -> Pool:
-    def file(option: str) -> File:
-        return File(source[option], str(source[option]))
-
-    seed, dimension = ctx.settings.seed, source["dimension"]
-    source = source | {"runs": [*(source["runs"] or ()), *source["more_runs"]]}
-    readers: dict[str, Callable[[], Pool]] = {
-        "evaluation": lambda: (
-            sources.from_doubts(file("evaluation"), dimension)
-            if source["doubtful"]
-            else sources.from_evaluation(file("evaluation"), seed, dimension)
-        ),
-        "runs": lambda: sources.from_runs([File(path, str(path)) for path in source["runs"]]),
-        "cue_groups": lambda: sources.from_cue_groups(file("cue_groups")),
-        "transcripts": lambda: sources.from_transcripts(file("transcripts"), ctx, seed, dimension),
-        "file": lambda: _from_file(ctx, file("file"), source["columns"]),
-        "dataset": lambda: sources.from_dataset(
-            _datasets(ctx, source["dataset_store"]), source["dataset"], count, seed
-        ),
-        "sample": lambda: sources.from_samples(kind or "comparison"),
-    }
-    chosen = [option for option in readers if source[option]]
-    if len(chosen) != 1:
-        flags = ", ".join(f"--{option.replace('_', '-')}" for option in chosen or readers)
-        raise LladarError(f"A scenario has one source of items. Give exactly one of {flags}.")
-    if dimension and chosen[0] not in ("evaluation", "transcripts"):
-        raise LladarError("--dimension goes with --evaluation or --transcripts. Leave it out.")
-    for option, flag, owner in (("doubtful", "--doubtful", "evaluation"), ("columns", "--column", "file")):
-        if source[option] and chosen[0] != owner:
-            raise LladarError(f"{flag} goes with --{owner}. Leave it out.")
-    return readers[chosen[0]]()
-
-
-def _from_file(ctx: Context, file: File, columns: tuple[str, ...]) -> Pool:
-    if strays := [column for column in columns if "=" not in column]:
-        raise LladarError(f"--column {strays[0]}: write ROLE=NAME, such as answer={strays[0]}.")
-    try:
-        return sources.from_file(file, ctx, dict(column.split("=", 1) for column in columns))
-    except sources.UnknownColumns as error:
-        raise LladarError(f"{error} Say which is which, as in --column answer=NAME.") from None
-
-
-def _datasets(ctx: Context, folder: Path | None) -> sources.Datasets:
-    datasets: sources.Datasets = ctx.plugin("loaders", "public-datasets")(folder, ctx.env)
-    return datasets
 
 
 def _judging_model(ctx: Context, judge: bool) -> str | None:

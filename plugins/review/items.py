@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -80,6 +81,11 @@ class Item:
 
 def _turns(entries: Sequence[Json]) -> tuple[Turn, ...]:
     return tuple(map(Turn.from_json, entries))
+
+
+def written(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def as_text(turns: Sequence[Turn]) -> str:

@@ -104,11 +104,8 @@ def _coefficients(ballots: Ballots, raters: Sequence[Rater], statistics: Agreeme
 
 def _pairs(ballots: Ballots, raters: Sequence[Rater], statistics: Agreement) -> Iterator[tuple[Rater, Rater, Metric]]:
     for first, second in itertools.combinations(raters, 2):
-        yield (
-            first,
-            second,
-            statistics.cohen_kappa((unit[0], unit[1]) for unit in ballots.units([first, second]) if unit[1:]),
-        )
+        both = ((unit[0], unit[1]) for unit in ballots.units([first, second]) if len(unit) == 2)
+        yield first, second, statistics.cohen_kappa(both)
 
 
 def _agreement(ballots: Ballots, statistics: Agreement, say: Wording) -> Iterator[Table]:
@@ -126,9 +123,9 @@ def _agreement(ballots: Ballots, statistics: Agreement, say: Wording) -> Iterato
         ["Rater", "Other rater", "Labels in common", "Same label", "Cohen's kappa"],
         itertools.starmap(pair, _pairs(ballots, ballots.named if ballots.doubtful else [*ballots.values], statistics)),
     )
-    panels = {"People": ballots.people} | (
-        {"People and models": ballots.named} if ballots.named != ballots.people else {}
-    )
+    panels = {"People": ballots.people}
+    if ballots.named != ballots.people:
+        panels["People and models"] = ballots.named
     yield say.table(
         "agreement",
         "Agreement among raters",
@@ -206,7 +203,7 @@ def _distribution(ballots: Ballots, say: Wording) -> Iterator[Table]:
     def share(choice: str, among: Sequence[tuple[int, object]]) -> Metric:
         return clustered_rate((position, float(str(value) == choice)) for position, value in among)
 
-    every = [(position, value) for position, _, value in votes]
+    every: list[tuple[int, object]] = [(position, value) for position, _, value in votes]
     rows = ((choice, counts[choice], share(choice, every)) for choice in choices)
     yield say.table("labels", "Labels given", ["Label", "Count", "Share"], rows)
     groups: dict[str, list[tuple[int, object]]] = defaultdict(list)
@@ -214,7 +211,7 @@ def _distribution(ballots: Ballots, say: Wording) -> Iterator[Table]:
         if group := item.group or (item.answers[0].producer if len(item.answers) == 1 else ""):
             groups[group].append((position, value))
     if task.type == "rating":
-        panels = [(say("All"), every)] * bool(every) + sorted(groups.items())
+        panels = [(say("All"), every), *sorted(groups.items())] if every else []
         means = ((name, len(among), fmean(int(str(value)) for _, value in among)) for name, among in panels)
         yield say.table("means", "Mean rating", ["Group", "Count", "Mean"], means)
     else:

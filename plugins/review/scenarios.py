@@ -77,7 +77,7 @@ def _person(text: str) -> str:
     return name
 
 
-def _raters(people: Sequence[str], model: str | None = None) -> list[tuple[str, Kind]]:
+def _raters(people: Sequence[str], model: str | None) -> list[tuple[str, Kind]]:
     raters: list[tuple[str, Kind]] = [(_person(name), "person") for name in people if name.strip()]
     return [*raters, (model, "model")] if model else raters
 

@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-Grid = Iterable[Sequence[object]]
-LONGEST_CELL = 32_767
+from lladar_core import LladarError
+
+Grid = Iterable[Sequence[Any]]
+_LONGEST_CELL = 32_767
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 """With any apostrophes of its own, so that a reader can always take one off."""
 _NUMBER = re.compile(r"[+-][0-9]+(?:[.,][0-9]+)?")
@@ -21,13 +24,8 @@ def as_csv(grid: Grid) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # Excel takes a file with no BOM for the local code page.
 
 
-def fits_a_workbook(cell: object) -> bool:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    return not isinstance(cell, str) or (len(cell) <= LONGEST_CELL and not ILLEGAL_CHARACTERS_RE.search(cell))
-
-
-def as_workbook(grid: Grid, title: str) -> bytes:
+def as_workbook(grid: Grid, title: str, *, exact: bool = False) -> bytes:
+    """A cell cannot hold a control character. It is replaced, or refused where the text must stay `exact`."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
@@ -35,9 +33,16 @@ def as_workbook(grid: Grid, title: str) -> bytes:
     sheet = workbook.worksheets[0]
     sheet.title, sheet.freeze_panes = title, "A2"
     for number, row in enumerate(grid, 1):
-        sheet.append([ILLEGAL_CHARACTERS_RE.sub("\ufffd", cell) if isinstance(cell, str) else cell for cell in row])
         for column, value in enumerate(row, 1):
-            if isinstance(value, str):
-                sheet.cell(number, column).data_type = "s"  # or `=2+3` would be a formula
+            cell = sheet.cell(number, column)
+            if not isinstance(value, str):
+                cell.value = value
+            elif len(value) > _LONGEST_CELL or (exact and ILLEGAL_CHARACTERS_RE.search(value)):
+                raise LladarError(
+                    "A workbook's cell cannot hold one of these texts as it is. Save them as .jsonl or .csv."
+                )
+            else:
+                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)
+                cell.data_type = "s"  # or `=2+3` would be a formula
     workbook.save(data)
     return data.getvalue()

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lladar_core import Blocked, Evaluation, LladarError
-from lladar_core.toolkit import digest, read_evaluation
+from lladar_core.toolkit import digest, read_evaluation, read_text
 
 from .items import LETTERS, Item
 from .tasks import Task, Value
@@ -81,7 +81,6 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Label:
-    rater: int
     position: int
     value: Value | None
     note: str
@@ -106,8 +105,9 @@ class Store:
                 "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
             ).fetchone()
             if not tables:
+                statements = read_text(Path(__file__).with_name("store.sql"))
                 marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-                database.executescript(f"BEGIN IMMEDIATE; {_read('store.sql')} {marks} COMMIT;")
+                database.executescript(f"BEGIN IMMEDIATE; {statements} {marks} COMMIT;")
             elif application != _APPLICATION_ID:
                 raise LladarError(f"{path}: this is another program's database. Choose another --database.")
             elif version != FORMAT_VERSION:
@@ -260,8 +260,8 @@ class Store:
         with self._connection() as database:
             rows = database.execute("SELECT * FROM labels WHERE rater = ? ORDER BY position", (rater.id,))
             return {
-                position: Label(owner, position, _frozen(json.loads(value)) if value else None, note, saved)
-                for owner, position, value, note, saved in rows
+                position: Label(position, _frozen(json.loads(value)) if value else None, note, saved)
+                for _, position, value, note, saved in rows
             }
 
     def save(self, rater: Rater, position: int, value: Value | None, note: str) -> None:
@@ -313,10 +313,6 @@ def _raters(database: sqlite3.Connection, column: str, value: int | str) -> tupl
 
 def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
-
-
-def _read(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def _now() -> str:

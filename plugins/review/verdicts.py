@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,8 @@ from lladar_core.services.corrections import Corrections
 from lladar_core.toolkit import json_lines
 
 from .ballots import Ballots, majority
-from .items import Item, as_text
-from .spreadsheets import as_csv, as_workbook, fits_a_workbook
+from .items import Item, as_text, written
+from .spreadsheets import as_csv, as_workbook
 from .tasks import BAD_CASE, CORRECT
 
 _COLUMNS = ("question", "expected_answer", "actual_response", "human_correct", "bad_case", "note")
@@ -85,7 +84,8 @@ def correction_rows(found: Sequence[Decision], corrections: Corrections) -> dict
         key = corrections.key(question, expected, None if bad else answer)
         row = decision.record | ({"bad_case": True} if bad else {"human_correct": decision.label == CORRECT})
         first = rows.setdefault(key, row | ({"note": decision.note} if decision.note else {}))
-        disputed |= {key} if first.get("human_correct") != row.get("human_correct") else set()
+        if first.get("human_correct") != row.get("human_correct"):
+            disputed.add(key)
     return {key: row for key, row in rows.items() if key not in disputed}
 
 
@@ -105,15 +105,9 @@ def records_file(rows: Sequence[Json], suffix: str) -> bytes:
     if suffix.lower() == ".jsonl":
         return "".join(json_lines(rows)).encode()
     columns = list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)]))
-    grid: list[Sequence[object]] = [columns, *([_cell(row.get(name, "")) for name in columns] for row in rows)]
+    grid: list[Sequence[object]] = [columns, *([written(row.get(name, "")) for name in columns] for row in rows)]
     if suffix.lower() == ".csv":
         return as_csv(grid)
     if suffix.lower() != ".xlsx":
         raise LladarError(f"These cannot be saved as {suffix!r}. End the name with one of .jsonl, .csv, .xlsx.")
-    if not all(fits_a_workbook(cell) for row in grid for cell in row):
-        raise LladarError("A workbook's cell cannot hold one of these answers as it is. Save them as .jsonl or .csv.")
-    return as_workbook(grid, "Verdicts")
-
-
-def _cell(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return as_workbook(grid, "Verdicts", exact=True)

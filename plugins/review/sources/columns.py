@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from lladar_core import Context, LladarError, Row
 from lladar_core.services.sheets import Sheets
 from lladar_core.toolkit import read_text
 
-from ..items import LETTERS
+from ..items import LETTERS, written
 
 _NAMES = {
     "text": "text content sentence 文字 文本 內容 内容",
@@ -99,4 +98,4 @@ class Cells:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else written(value)

@@ -60,7 +60,7 @@ def from_doubts(file: File, dimension: str | None = None) -> Pool:
     if rubric["type"] != "boolean" or not (name == HEADLINE or rubric.get("better")):
         raise LladarError(f"{file.name}: {name!r} is not a pass or a fail. Choose another dimension, or a sample.")
     items: dict[str, Item] = {}
-    urgent = set()
+    urgent, failing = set[str](), rubric.get("better") == "lower"
     for trial in evaluation["items"]:
         value = trial["values"].get(name)
         if name == HEADLINE:
@@ -69,11 +69,12 @@ def from_doubts(file: File, dimension: str | None = None) -> Pool:
             unsure = trial["status"] == "judge_error" or (value is not None and trial.get("unsure", False))
         else:
             unsure = name in trial.get("unjudged", {})
-        if unsure or value is (rubric.get("better") == "lower"):
+        if unsure or value is failing:
             item = _item(trial, cases[trial["record_index"]], name, evaluation)
             record = (trial["question"], trial["expected_answer"], (trial["actual_response"] or "").strip())
             first = items.setdefault(ascii(record if name == HEADLINE else (item.context, item.answers)), item)
-            urgent |= {first.id} if unsure else set()
+            if unsure:
+                urgent.add(first.id)
     if not items:
         raise LladarError(f"{file.name}: no verdict on {name!r} is unsure or failed. Review a random sample instead.")
     task = _task(rubric)

@@ -15,9 +15,10 @@ from ..pool import Pool
 from ..tasks import PRESETS, Task
 from .columns import ROLES, Cells, Picked, UnknownColumns, column_name, header_cells, known_column
 from .threads import thread_pool
-from .turns import listed, said, split_dialogue, turn_of
+from .turns import listed, reference_in, said, split_dialogue, turn_of
 
 _RATING = re.compile(r"\d\d?(\.\d+|,\d\d?)?")
+_USUAL_TOPS = (5, 7, 10)
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
@@ -104,7 +105,8 @@ class _Record(Row):
 
 def _item(cells: Cells, number: int) -> Item | None:
     context = (Turn("user", question),) if (question := cells.of("question")) else ()
-    item = Item(cells.of("id") or str(number), context, (), cells.of("expected_answer"), where=cells.row.where)
+    reference = reference_in(cells.of("expected_answer"))
+    item = Item(cells.of("id") or str(number), context, (), reference, where=cells.row.where)
     if item.reference:
         item = replace(item, also_accepted=list(map(str, listed(cells.row.fields.get("also_accepted")) or ())))
     item = replace(item, text=cells.of("text"), answers=_rivals(cells))
@@ -169,8 +171,8 @@ def _dialogue(fields: Json) -> list[Turn]:
     if isinstance(fields.get("messages"), list):
         return list(map(turn_of, fields["messages"]))
     exchanges = fields["turns"] if isinstance(fields.get("turns"), list) else []
-    said = ((role, turn.get(key)) for turn in exchanges for role, key in (("user", "message"), ("assistant", "output")))
-    return [Turn(role, text) for role, text in said if text]
+    pairs = ((Turn("user", turn.get("message")), said("assistant", turn.get("output"), turn)) for turn in exchanges)
+    return [turn for pair in pairs for turn in pair if turn.content]
 
 
 def _suggested(items: Sequence[Item], labels: tuple[str, ...]) -> Task:
@@ -182,7 +184,7 @@ def _suggested(items: Sequence[Item], labels: tuple[str, ...]) -> Task:
     ratings = [item.gold_rating for item in items if item.gold_rating is not None]
     # An "n/a" among ratings is refused by its line later, and does not turn them all into categories.
     if 2 * len(ratings) > sum(item.gold_label is not None for item in items) and max(ratings) > 1:
-        low, high = int(min(1, *ratings)), 5 if max(ratings) <= 5 else 7 if max(ratings) <= 7 else 10
-        if max(ratings) <= high:
-            return replace(Task.plain("rating"), scale=(low, high))
+        for top in _USUAL_TOPS:
+            if max(ratings) <= top:
+                return replace(Task.plain("rating"), scale=(int(min(1, *ratings)), top))
     return Task.plain("labeling")

@@ -12,7 +12,7 @@ from ..items import LETTERS, Answer, Item, Turn
 from ..pool import Pool
 from ..tasks import Task
 from .files import File, rows_of
-from .turns import said
+from .turns import reference_in, said
 
 
 def from_runs(files: Sequence[File]) -> Pool:
@@ -58,6 +58,6 @@ def _answers(file: File) -> dict[tuple[str, str], Turn]:
     answers: dict[tuple[str, str], Turn] = {}
     for record in records:
         if (answer := record.get("actual_response", record.get("answer"))) not in (None, ""):
-            case = str(record["question"]), str(record.get("expected_answer", ""))
+            case = str(record["question"]), reference_in(record.get("expected_answer"))
             answers.setdefault(case, said("assistant", str(answer), record, passages))
     return answers

@@ -42,11 +42,13 @@ def _item(thread: Json, where: str) -> Item:
         fork = min(map(senders.index, sides))
         context, winner = tuple(turns[:fork]), metadata.get("ground_truth")
         names = dict.fromkeys(sides, "rejected") | {winner: "chosen"} if winner in sides else {}
+        # A winner that is no side, such as `tie`, puts them all first.
+        ranks = {side: 2 if winner in sides and winner != side else 1 for side in sides if winner is not None}
         answers = tuple(
             Answer(
                 tuple(turn for turn, by in zip(turns[fork:], senders[fork:], strict=True) if by in (side, "")),
                 metadata.get("models", names).get(side, ""),
-                None if winner is None else 1 if winner == side or winner not in sides else 2,
+                ranks.get(side),
             )
             for side in sides
         )

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lladar_core import Json, Retrieved, ToolCall
+from lladar_core.toolkit import NO_REFERENCE
 
-from ..items import Answer, Turn
+from ..items import Answer, Turn, written
 
 _ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 
@@ -26,6 +27,11 @@ def said(role: str, text: str, fields: Mapping[str, Any], passages: Sequence[Jso
         sources=None if sources is None else tuple(_source(source, passages) for source in sources),
         tool_calls=None if calls is None else tuple(map(_call, calls)),
     )
+
+
+def reference_in(expected: object) -> str:
+    """A record may say that it has none."""
+    return "" if expected in (None, NO_REFERENCE) else str(expected)
 
 
 def split_dialogue(turns: Sequence[Turn], producer: str = "") -> tuple[tuple[Turn, ...], Answer]:
@@ -50,7 +56,9 @@ def _source(source: object, passages: Sequence[Json]) -> Retrieved:
         return Retrieved(str(source))
     fields = passages[source["passage"]] if passages and "passage" in source else source
     text, id, title, uri = (str(fields.get(name) or "") or None for name in ("text", "id", "title", "uri"))
-    return Retrieved(text if text or id or title or uri else json.dumps(source, ensure_ascii=False), id, title, uri)
+    # With no text, a field of the retriever's own may hold the passage.
+    others = {name: value for name, value in fields.items() if name not in Retrieved.__slots__}
+    return Retrieved(text or (written(others) if others else None), id, title, uri)
 
 
 def _call(call: object) -> ToolCall:

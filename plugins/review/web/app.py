@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 import secrets
@@ -20,7 +19,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityEr
 from lladar_core import Blocked, LladarError, Metric
 from lladar_core.toolkit import counted, digest, redact
 
-from ..items import LETTERS
+from ..items import LETTERS, written
 from ..store import NotFound
 from ..wording import cell_text, percent, title_of
 from . import dev, guards, owner, rater, undoing, wizard
@@ -45,29 +44,25 @@ def create_app(site: Site) -> Flask:
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(csrf_token=guards.csrf_token, letters=LETTERS)
-    app.jinja_env.filters.update(cell=cell_text, percent=percent, title_of=title_of, counted=counted, as_text=_as_text)
+    app.jinja_env.filters.update(cell=cell_text, percent=percent, title_of=title_of, counted=counted, as_text=written)
     app.jinja_env.tests["metric"] = lambda value: isinstance(value, Metric)
     app.before_request(guards.refuse_forgery)
     app.after_request(guards.add_headers)
     app.register_error_handler(HTTPException, _failure)
     app.register_error_handler(LladarError, _failure)
-    for pages in (owner.entrance, owner.pages, undoing.pages, wizard.pages, rater.pages, *[dev.pages] * site.dev):
+    for pages in (owner.entrance, owner.pages, undoing.pages, wizard.pages, rater.pages):
         app.register_blueprint(pages)
+    if site.dev:
+        app.register_blueprint(dev.pages)
     return app
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _failure(error: HTTPException | LladarError) -> ResponseReturnValue:
     if isinstance(error, SecurityError):
         return "This host name is not served. Use 127.0.0.1, or pass --public-url to `lladar serve`.\n", 400
     if isinstance(error, RequestEntityTooLarge):
-        status, message = (
-            413,
-            f"That is too large: uploads are limited to {UPLOAD_LIMIT >> 20} MiB. Use `lladar scenario create`.",
-        )
+        status = 413
+        message = f"That is too large: uploads are limited to {UPLOAD_LIMIT >> 20} MiB. Use `lladar scenario create`."
     elif isinstance(error, HTTPException):
         status, message = error.code or 500, error.description or error.name
     else:

@@ -6,10 +6,9 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from lladar_core import LladarError
 from lladar_core.services.agreement import Agreement
 from lladar_core.services.corrections import Corrections
 
@@ -19,7 +18,7 @@ from ..export import labels_file, reviewed_evaluation
 from ..items import Item
 from ..results import results_of
 from .guards import is_owner, require_owner, same, sign_in_owner
-from .site import site
+from .site import explained, site
 
 _MOST_TO_DISCUSS = 100
 
@@ -57,12 +56,10 @@ def raters(number: int) -> ResponseReturnValue:
 def add_rater(number: int) -> ResponseReturnValue:
     store, model = site().store, site().model if "judge" in request.form else None
     scenario = store.scenario(number)
-    try:
+    with explained():
         scenario = scenarios.add_raters(store, scenario, request.form.getlist("name"), model)
         if model:
             site().start_judging(scenario)
-    except LladarError as error:
-        flash(str(error))
     return redirect(url_for(".raters", number=number), 303)
 
 
@@ -85,14 +82,14 @@ def results(number: int) -> ResponseReturnValue:
 @pages.get("/labels.<suffix>")
 def labels(number: int, suffix: str) -> ResponseReturnValue:
     content = labels_file(site().store, site().store.scenario(number), f".{suffix}")
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-labels.{suffix}")
+    return _download(content, number, f"labels.{suffix}")
 
 
 @pages.get("/evaluation.json")
 def evaluation(number: int) -> ResponseReturnValue:
     with site().context() as ctx:
         content = reviewed_evaluation(site().store, site().store.scenario(number), ctx.service(Agreement))
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-reviewed.json")
+    return _download(content, number, "reviewed.json")
 
 
 @pages.get("/corrections.<suffix>")
@@ -102,7 +99,11 @@ def corrections(number: int, suffix: str) -> ResponseReturnValue:
     with site().context() as ctx:
         rows = verdicts.correction_rows(found, ctx.service(Corrections))
     content = verdicts.records_file(list(rows.values()), f".{suffix}")
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-corrections.{suffix}")
+    return _download(content, number, f"corrections.{suffix}")
+
+
+def _download(content: bytes, number: int, name: str) -> ResponseReturnValue:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"scenario-{number}-{name}")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _to_discuss(ballots: Ballots) -> Iterator[Dispute]:
     """The items on which opinions differ, gold's and the judge's included, or on which a person left a note."""
     task, given = ballots.scenario.task, {rater: site().store.labels(rater) for rater in ballots.scenario.raters}
     for position, item in ballots.items.items():
-        labels = {rater: labels[position] for rater, labels in given.items() if position in labels}
+        labels = {rater: own[position] for rater, own in given.items() if position in own}
         values = [label.value for label in labels.values() if label.value is not None]
         gold = task.gold(item)
         disagreed = len(set(values)) > 1 or (

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from flask import current_app, request
+from flask import current_app, flash, request
 
 from lladar_core import Context, Json, LladarError
 from lladar_core.toolkit import counted, open_context
@@ -63,11 +63,7 @@ class Site:
     judge_problems: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.public_url:
-            parts = urlsplit(self.public_url)
-            if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
-                raise LladarError(f"--public-url {self.public_url}: write a scheme and a host, with no path.")
-            self.public_url = f"{parts.scheme}://{parts.netloc.lower()}"
+        self.public_url = self.public_url and _origin(self.public_url)
 
     @property
     def owner_token(self) -> str:
@@ -97,6 +93,23 @@ class Site:
         if self.judging.setdefault(scenario.id, thread) is thread:
             self.judge_problems.pop(scenario.id, None)
             thread.start()
+
+
+def _origin(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.path.strip("/"):
+            return f"{parts.scheme}://{parts.netloc.lower()}"
+    raise LladarError(f"--public-url {url}: write a scheme and a host, with no path.")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """An error becomes a message on the next page."""
+    try:
+        yield
+    except LladarError as error:
+        flash(str(error))
 
 
 def from_script() -> bool:

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-
-from lladar_core import LladarError
 
 from .. import scenarios
 from ..store import Rater
 from .guards import require_owner
-from .site import site
+from .site import explained, site
 
 pages = Blueprint("undoing", __name__, url_prefix="/scenarios/<int:number>")
 pages.before_request(require_owner)
@@ -21,7 +16,7 @@ pages.before_request(require_owner)
 
 @pages.post("/rename")
 def rename(number: int) -> ResponseReturnValue:
-    with _explained():
+    with explained():
         scenarios.rename(site().store, site().store.scenario(number), request.form["name"])
     return _to_raters(number)
 
@@ -42,14 +37,14 @@ def rater(number: int, rater_id: int) -> ResponseReturnValue:
 
 @pages.post("/raters/<int:rater_id>/rename")
 def rename_rater(number: int, rater_id: int) -> ResponseReturnValue:
-    with _explained():
+    with explained():
         scenarios.rename_rater(site().store, _rater(number, rater_id), request.form["name"])
     return _to_raters(number)
 
 
 @pages.post("/raters/<int:rater_id>/link")
 def replace_link(number: int, rater_id: int) -> ResponseReturnValue:
-    with _explained():
+    with explained():
         name = site().store.replace_link(_rater(number, rater_id)).name
         flash(f"The old link of {name} no longer works. Send them the new one.")
     return _to_raters(number)
@@ -64,7 +59,7 @@ def remove_rater(number: int, rater_id: int) -> ResponseReturnValue:
 
 @pages.post("/raters/<int:rater_id>/clear")
 def clear_label(number: int, rater_id: int) -> ResponseReturnValue:
-    with _explained():
+    with explained():
         site().store.clear(_rater(number, rater_id), request.form.getlist("position", int))
     return redirect(url_for(".rater", number=number, rater_id=rater_id), 303)
 
@@ -76,11 +71,3 @@ def _rater(number: int, rater_id: int) -> Rater:
 
 def _to_raters(number: int) -> ResponseReturnValue:
     return redirect(url_for("owner.raters", number=number), 303)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except LladarError as error:
-        flash(str(error))

@@ -138,3 +138,13 @@ def test_grounded_is_reviewed_against_the_sources_and_corrects_no_accuracy(revie
     metrics = {name: metric["value"] for name, metric in review.results()["metrics"].items()}
     assert metrics == ({} if flags else {"judge_agreement": 1})
     assert "does not label answers correct" in lladar("scenario", "export", 1, "--as", "corrections", code=2).stderr
+
+
+def test_calibrate_reads_an_exported_answer_as_it_was_given(review):
+    row = {"question": "@desk How cold?", "expected_answer": "-5 degrees", "answer": "- 9 degrees"}
+    review.create("--file", write_jsonl("rows.jsonl", [row]))
+    review.rater().submit(pick="correct")
+    lladar("scenario", "export", 1, "--as", "calibration", "--output", "labelled.csv")
+    lladar("calibrate", "labelled.csv", "--output", "calibration.json")
+    [case] = read_json("calibration.json")["worst_cases"]
+    assert [case[name] for name in ("question", "expected_answer", "actual_response")] == list(row.values())

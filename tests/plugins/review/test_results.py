@@ -223,3 +223,10 @@ def test_one_ranked_item_is_one_label_in_common(review):
     for name in ("alice", "bob"):
         review.rater(name).submit(**{f"pick-{place}": str(place + 1) for place in range(3)})
     assert review.results()["rows"]["pairs"][0][2] == 1
+
+
+def test_a_workbook_is_refused_where_it_would_cut_an_answer_short(review):
+    review.create("--file", write_jsonl("rows.jsonl", [{"question": "Why?", "answer": "a" * 40_000}]))
+    review.rater().submit(pick="5")
+    assert ".csv" in lladar("scenario", "export", 1, "--output", "labels.xlsx", code=2).stderr
+    assert not Path("labels.xlsx").exists()

@@ -106,3 +106,10 @@ def test_a_database_that_is_not_ours_to_read_is_left_alone(review):
     with closing(sqlite3.connect("newer.db")) as newer:
         newer.execute("PRAGMA user_version = 2")
     assert "Upgrade LLaDAR" in lladar("scenario", "list", "--database", "newer.db", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "url", ["review.example.org", "http://[x", "https://example.org/review", "http://example.org:x"]
+)
+def test_a_public_url_is_a_scheme_and_a_host(url):
+    assert "write a scheme and a host" in lladar("serve", "--port", 0, "--public-url", url, code=2).stderr

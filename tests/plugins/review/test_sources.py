@@ -238,3 +238,33 @@ def test_a_text_is_shown_and_other_columns_are_exported_but_hidden(review):
 def test_the_suggested_question_follows_the_scale(review):
     review.create("--sample", "--type", "rating", "--scale", "0-10")
     assert review.rater().texts("h1") == ["How helpful is the reply? 0 is useless, and 10 is excellent."]
+
+
+def test_a_runs_transcript_is_shown_with_its_sources_and_calls(review):
+    details = {"sources": [{"text": "Refunds take 30 days."}], "tool_calls": [{"name": "look_up", "result": "found"}]}
+    turns = [{"turn_id": "turn-1", "message": "Refund?", "output": "Of course", **details}]
+    review.create("--transcripts", write_jsonl("talks.jsonl", [{"scenario_id": "a", "turns": turns}]))
+    trace = " ".join(review.rater().texts(".trace"))
+    assert "Refunds take 30 days." in trace and "look_up" in trace
+
+
+def test_a_passage_under_another_name_is_shown_beside_its_id(review):
+    row = {"question": "Refund?", "answer": "Yes", "sources": [{"id": "d1", "page_content": "Refunds take 30 days."}]}
+    review.create("--file", write_jsonl("rows.jsonl", [row]))
+    assert "Refunds take 30 days." in " ".join(review.rater().texts(".trace"))
+
+
+@pytest.mark.parametrize("expected", [None, "[no reference]"])
+@pytest.mark.parametrize("flags", [["--runs", "a.jsonl", "b.jsonl"], ["--file", "a.jsonl"]])
+def test_a_case_with_no_right_answer_shows_none(review, flags, expected):
+    for name in "ab":
+        write_records(f"{name}.jsonl", [("How much?", expected, name)])
+    review.create(*flags)
+    assert review.rater().texts(".reference") == []
+
+
+def test_a_log_can_be_compared_with_another_runs_evaluation(review):
+    write_jsonl("log.jsonl", [{"question": "Why?", "actual_response": "Because."}])
+    lladar("eval", write_jsonl("b.jsonl", [{"question": "Why?", "actual_response": "Just so."}]), "--output", "b.json")
+    review.create("--runs", "log.jsonl", "b.json")
+    assert sorted(review.rater().answers) == ["Because.", "Just so."]
