@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -97,9 +98,9 @@ def _unreachable(dataset: Dataset, source: str, error: BaseException) -> LladarE
 
 def _read(dataset: Dataset, source: str, paths: Mapping[str, Path], commit: str | None = None) -> Origin:
     rows = [row for name, path in paths.items() for row in rows_of(path, name, dataset.columns)]
-    # A user's folders are no part of the record.
-    files = {
-        path.name if source == "file" else name: hashlib.sha256(read_bytes(path)).hexdigest()
-        for name, path in paths.items()
-    }
+    files, seen = dict[str, str](), Counter[str]()
+    for name, path in paths.items():
+        name = path.name if source == "file" else name  # A user's folders are no part of the record.
+        seen[name] += 1
+        files[name if seen[name] == 1 else f"{name} ({seen[name]})"] = hashlib.sha256(read_bytes(path)).hexdigest()
     return Origin(source, commit or f"sha256:{digest(list(files.values()))}", files, rows)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from random import Random
 
 from lladar_core import Case, Json, Message, Row, Skipped
@@ -24,8 +24,8 @@ _LAST_TIME = 2**32
 def hh_rlhf(rows: Sequence[Row], rng: Random) -> Iterator[Json]:
     for row in rows:
         chosen, rejected = _transcript(row, "chosen"), _transcript(row, "rejected")
-        same = (first == second for first, second in zip(chosen[:-1], rejected[:-1], strict=False))
-        shared = [*same, False].index(False)
+        alike = [first == second for first, second in zip(chosen[:-1], rejected[:-1], strict=False)]
+        shared = sum(takewhile(bool, alike))
         yield _comparison((chosen, rejected), shared, None if chosen == rejected else 0, rng)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from string import ascii_uppercase
 
 from lladar_core import Json, Skipped
+from lladar_core.toolkit import shortened
 
 UNLABELLED = Skipped("unlabelled", "the row has no label")
 _LONGEST_SUBJECT = 80
@@ -28,8 +29,7 @@ def thread(subject: str, messages: Iterable[Json], evaluation_type: str, **metad
 
 
 def subject(kind: str, text: str) -> str:
-    line = " ".join(text.split())
-    return f"{kind}: {line if len(line) <= _LONGEST_SUBJECT else line[: _LONGEST_SUBJECT - 1] + '…'}"
+    return f"{kind}: {shortened(text, _LONGEST_SUBJECT)}"
 
 
 def with_options(question: str, options: Iterable[str]) -> str:

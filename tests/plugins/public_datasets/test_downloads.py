@@ -129,3 +129,17 @@ def test_export_takes_the_stored_sample_or_else_downloads_every_row(hub):
     assert "already exists" in lladar("datasets", "export", "ag_news", code=2).stderr
     assert "holds only a sample" in lladar("datasets", "export", "ag_news", "--force").stderr
     assert (len(read_jsonl("dataset.jsonl")), hub.requests) == (10, [])
+
+
+def test_files_of_one_name_are_all_in_the_revision():
+    def metadata(count):
+        write_jsonl("helpful/test.jsonl", rows("sst2", count))
+        lladar(
+            "datasets", "download", "sst2", "--from", "helpful/test.jsonl", "--from", "harmless/test.jsonl", "--force"
+        )
+        return stored("sst2")
+
+    write_jsonl("harmless/test.jsonl", rows("sst2", 2))
+    first, second = metadata(3), metadata(4)
+    assert list(first["files"]) == ["test.jsonl", "test.jsonl (2)"]
+    assert first["revision"] != second["revision"]
