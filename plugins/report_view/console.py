@@ -36,9 +36,8 @@ def _headline(evaluation: Evaluation, say: Wording, has_measures: bool) -> Itera
         f"{counted(counts['scheduled_trials'], 'trial')} judged; {', '.join(lost)}."
     )
     if counts["accuracy_range"]:
-        yield "With the unjudged trials, accuracy could be {} to {}.".format(
-            *map(say.percent, counts["accuracy_range"])
-        )
+        low, high = map(say.percent, counts["accuracy_range"])
+        yield f"With the unjudged trials, accuracy could be {low} to {high}."
     judge = evaluation["evaluation_settings"].get("services", {}).get("Judges", {}).get("judge")
     if (metrics["unsure_rate"]["value"] or 0) > _MANY_UNSURE and judge in _BETTER_JUDGES:
         yield f"Many verdicts are unsure. For a better judge, {_BETTER_JUDGES[judge]}."
@@ -68,17 +67,18 @@ def _aggregate(figures: Json, say: Wording) -> str:
     if "distribution" in figures:
         labels = Counter[str](figures["distribution"]).most_common(_LABELS_SHOWN)
         return ", ".join(f"{count:,} {shortened(label, 40)}" for label, count in labels if count)
-    return (
-        f"mean {say.metric(figures['estimate'], share=False) if 'estimate' in figures else say.value(figures['mean'])}"
-    )
+    mean = say.metric(figures["estimate"], share=False) if "estimate" in figures else say.value(figures["mean"])
+    return f"mean {mean}"
 
 
 def _findings(findings: list[Json]) -> Iterator[str]:
     causes = [finding for finding in findings if finding["kind"] == "cause"]
-    yield from ["Causes:"] if causes else []
+    if causes:
+        yield "Causes:"
     for cause in causes:
         yield f"  - {cause['summary']}"
-        yield from [f"    {cause['advice']}"] if cause.get("advice") else []
+        if cause.get("advice"):
+            yield f"    {cause['advice']}"
     if others := [finding for finding in findings if finding["kind"] != "cause"]:
         kinds = Counter(finding["kind"] for finding in others)
         yield "Findings: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) + "."

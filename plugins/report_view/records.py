@@ -10,8 +10,8 @@ from .answers import Answer
 from .quotes import Quote
 from .wording import Wording
 
-# The answers themselves show these.
-_ITEMISED = ("ungrounded", "failed_check", "stale")
+ITEMISED = ("ungrounded", "failed_check", "stale")
+"""The kinds of finding that the answers themselves show. Each is a concern of its own."""
 
 
 def standing_of(case: Json, findings: Sequence[Json]) -> str:
@@ -74,6 +74,6 @@ def record_of(
         facets=case.get("facets", {}),
         quotes=[Quote(evidence, question, expected) for evidence in case.get("evidence", ())],
         answers=answers,
-        findings=[say.translated(finding["summary"]) for finding in findings if finding["kind"] not in _ITEMISED],
+        findings=[say.translated(finding["summary"]) for finding in findings if finding["kind"] not in ITEMISED],
         flagged_trials={finding["trial"] for finding in findings if "trial" in finding},
     )

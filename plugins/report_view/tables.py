@@ -132,8 +132,8 @@ def breakdowns(evaluation: Json, say: Wording) -> Iterator[Grid]:
 def grid_of(table: Json, say: Wording) -> Grid:
     """A grader's table, filled out to its widest row so that no cell is lost."""
     width = max(map(len, [table["columns"], *table["rows"]]))
-    columns = [*map(say.translated, table["columns"]), *[""] * width][:width]
-    rows = [[cell_of(value, say) for value in [*row, *[None] * width][:width]] for row in table["rows"]]
+    columns = [say.translated(name) for name in table["columns"]] + [""] * (width - len(table["columns"]))
+    rows = [[cell_of(value, say) for value in [*row, *[None] * (width - len(row))]] for row in table["rows"]]
     return Grid(say.translated(table["title"]), columns, rows, say.translated(table["note"]))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from lladar_core import printable
+from lladar_core import printable, toolkit
 
 _SHORT = 120
 _LEAD, _LENGTH = 50, 280
@@ -36,8 +36,7 @@ def shown(text: str, spans: Sequence[Span]) -> tuple[str, Sequence[Span]]:
 
 
 def shortened(text: str, most: int = _SHORT) -> str:
-    line = " ".join(visible(text).split())
-    return line if len(line) <= most else line[: most - 1] + "…"
+    return toolkit.shortened(visible(text), most)
 
 
 def occurrences(phrase: str, text: str) -> Iterator[tuple[int, int]]:

@@ -10,14 +10,13 @@ from lladar_core import AnswerColumn, AnswerSet, Json
 from . import tables, text
 from .answers import name_of
 from .comparison import Comparison
-from .records import Record, record_of, standing_of
+from .records import ITEMISED, Record, record_of, standing_of
 from .tables import Figure
 from .wording import Wording
 
 _FEW_CASES = 30
 # Findings that explain other results, and are no failure in themselves.
 _EXPLAINING = ("cause", "right_without_evidence")
-_OWN_CONCERN = ("ungrounded", "failed_check", "stale")
 _CONCERNS = ("wrong", "unstable", "failed_check", "ungrounded", "flagged", "stale", "has_unsure")
 
 
@@ -117,7 +116,7 @@ class View:
         """Its outcome, and whatever else a reader may want to find it by."""
         index = case["record_index"]
         marks = {"stale" if case.get("stale") else case["outcome"]}
-        marks.update(f["kind"] if f["kind"] in _OWN_CONCERN else "flagged" for f in self.flags.get(index, ()))
+        marks.update(f["kind"] if f["kind"] in ITEMISED else "flagged" for f in self.flags.get(index, ()))
         for item in self.items[index]:
             if item.get("unsure"):
                 marks.add("has_unsure")
@@ -164,13 +163,8 @@ class View:
         """The agent, how much it was asked, and when."""
         say, summary = self.say, self.summary
         size = say.listed([say("cases", count=summary["records"]), say("trials", count=summary["scheduled_trials"])])
-        parts = [
-            self.target,
-            size,
-            self.evaluation.get("created", "")[:10],
-            self.comparison.against if self.comparison else "",
-        ]
-        return " · ".join(filter(None, parts))
+        day, against = self.evaluation.get("created", "")[:10], self.comparison.against if self.comparison else ""
+        return " · ".join(filter(None, [self.target, size, day, against]))
 
     @property
     def basis(self) -> str:

@@ -36,17 +36,18 @@ def facts_of(evaluation: Json) -> Facts:
 
 
 def _aggregate(figures: Json) -> Json:
-    shares = {label: _percent(share) for label, share in figures.get("shares", {}).items() if share is not None}
+    shares = _percents(figures.get("shares", {}))
     return figures | ({"shares": shares} if shares else {})
 
 
 def _comparison(comparison: Json) -> Json:
-    difference = {name: _percent(value) for name, value in comparison["difference"].items() if value is not None}
+    """Runs that are not judged right or wrong have no accuracy, and no difference in it."""
+    accuracies = {name: comparison[name] for name in ("baseline_accuracy", "candidate_accuracy")}
     return {
         **{name: comparison[name] for name in ("verdict", "summary", "paired_cases", "p_value", "warnings")},
-        **{name: _percent(comparison[name]) for name in ("baseline_accuracy", "candidate_accuracy")},
+        **_percents(accuracies),
         **{f"{name}_cases": len(comparison[name]) for name in ("broken", "fixed")},
-        "difference": difference,
+        "difference": _percents(comparison["difference"] or {}),
     }
 
 
@@ -85,6 +86,10 @@ def _metric(metric: Json) -> str:
     if metric["numerator"] is not None and metric["denominator"] is not None:
         text += f", {round(metric['numerator'], 2):.12g} of {metric['denominator']}"
     return text
+
+
+def _percents(shares: Json) -> dict[str, str]:
+    return {name: _percent(share) for name, share in shares.items() if share is not None}
 
 
 def _percent(share: float) -> str:

@@ -66,11 +66,8 @@ class Browser:
         """The address of the cases with this tag, if a filter offers it."""
         if group == "record":
             return f"#case-{value}"
-        return (
-            f"#cases?{urlencode({group: self._visible(value)}, errors='replace')}"
-            if (group, value) in self._tags
-            else ""
-        )
+        query = urlencode({group: self._visible(value)}, errors="replace")
+        return f"#cases?{query}" if (group, value) in self._tags else ""
 
     @property
     def filters(self) -> Iterator[tuple[str, str, list[Choice]]]:
@@ -103,11 +100,8 @@ class Browser:
                 for name, value in item["values"].items()
                 if name != "correct" and isinstance(value, bool | str) and not (name == "cause" and self._causes)
             ]
-        return (
-            next((rank for rank, name in enumerate(_URGENT) if name in marks), len(_URGENT)),
-            index,
-            self._count(tags),
-        )
+        urgency = next((rank for rank, name in enumerate(_URGENT) if name in marks), len(_URGENT))
+        return urgency, index, self._count(tags)
 
     def _count(self, tags: Iterable[Tag]) -> tuple[int, ...]:
         numbers = tuple(self._tags.setdefault(tag, len(self._tags)) for tag in dict.fromkeys(tags))

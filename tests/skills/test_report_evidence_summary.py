@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from lladar_core import evaluate
 from lladar_core.services.numbers import Numbers
 from lladar_core.testing import load_module
 from lladar_core.toolkit import open_context
-from support import ROOT, lladar, write_records
+from support import ROOT, lladar, write_jsonl, write_records
 
 FOLDER = ROOT / "skills" / "report-evidence-summary"
 RECORDS = [
@@ -134,3 +135,11 @@ def test_an_unsure_verdict_is_among_the_examples_even_if_it_is_right(evaluation)
     evaluation["items"][2]["unsure"] = True
     examples = load_module(FOLDER, "facts").facts_of(evaluation).examples
     assert (len(examples), examples[-1]["record_index"], examples[-1]["unsure"]) == (3, 3, True)
+
+
+def test_a_comparison_of_runs_with_no_accuracy_gets_commentary(scripted):
+    log = write_jsonl("log.jsonl", [{"question": "Fee?", "actual_response": "It is $5.", "sources": ["It is $5 now."]}])
+    evaluate(log, output="evaluation.json", model="none", verbose=False)
+    shutil.copy("evaluation.json", "baseline.json")
+    scripted({"paragraphs": ["Nothing changed."]})
+    assert "Nothing changed." in report("--baseline", "baseline.json")[0]
