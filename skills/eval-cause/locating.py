@@ -18,6 +18,8 @@ _MARKUP = (
     r"|(?m:^[ \t]*(?:\.\. [\w-]{1,40}::|:[\w-]{1,40}:(?: \w+)?$|\d{1,2}[.)] ))"
 )
 _TOKEN = re.compile(rf"{_MARKUP}|(\d+(?:,\d{{3}}(?!\d)|\.\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+)")
+_CURRENCIES, _CLOSING = tuple("$€£¥"), tuple("%.。")
+_MOST_OF_QUOTE = 0.8
 _LONGEST_GAP = 6
 _SHORT = 4
 _CONTEXT = 8
@@ -92,29 +94,22 @@ def _runs(quote: tuple[str, ...], words: tuple[str, ...]) -> list[Match]:
     """The longest run of words that the two share, and those that continue it."""
     if (start := next(_occurrences(quote, words), None)) is not None:
         return [Match(0, start, len(quote))]
-    matcher = SequenceMatcher(None, quote, words, autojunk=False)
-    runs = [matcher.find_longest_match()]
-    for forward in (True, False) if runs[0].size else ():
-        while True:
-            a, b, size = runs[-1] if forward else runs[0]
-            if forward:
-                near = (
-                    a + size,
-                    min(a + size + _LONGEST_GAP, len(quote)),
-                    b + size,
-                    min(b + size + _LONGEST_GAP, len(words)),
-                )
-            else:
-                near = max(a - _LONGEST_GAP, 0), a, max(b - _LONGEST_GAP, 0), b
-            if not (run := _nearest(quote, words, near, forward)):
-                break
-            runs.insert(len(runs) if forward else 0, run)
-    return runs if runs[0].size else []
+    runs = [SequenceMatcher(None, quote, words, autojunk=False).find_longest_match()]
+    if not runs[0].size:
+        return []
 
+    def shared(in_quote: range, in_words: range) -> list[Match]:
+        return [Match(a, b, 1) for a in in_quote for b in in_words if quote[a] == words[b]]
 
-def _nearest(quote: Sequence[str], words: Sequence[str], near: tuple[int, ...], forward: bool) -> Match | None:
-    shared = [(a, b) for a in range(*near[:2]) for b in range(*near[2:]) if quote[a] == words[b]]
-    return Match(*(min if forward else max)(shared, key=sum), 1) if shared else None
+    def after(run: Match) -> list[Match]:
+        a, b = run.a + run.size, run.b + run.size
+        return shared(range(a, len(quote))[:_LONGEST_GAP], range(b, len(words))[:_LONGEST_GAP])
+
+    while near := after(runs[-1]):
+        runs.append(min(near, key=sum))
+    while near := shared(range(runs[0].a)[-_LONGEST_GAP:], range(runs[0].b)[-_LONGEST_GAP:]):
+        runs.insert(0, max(near, key=sum))
+    return runs
 
 
 def _is_same_text(quote: Quote, words: Sequence[str], runs: Sequence[Match], covered: set[int]) -> bool:
@@ -158,11 +153,11 @@ def _has_answer(quote: Quote, covered: set[int]) -> bool:
 
 def _suffices(quote: Quote, covered: set[int]) -> bool:
     if not quote.answers:
-        return len(covered) >= 0.8 * len(quote.words)
+        return len(covered) >= _MOST_OF_QUOTE * len(quote.words)
     return _has_answer(quote, covered) and len(covered) >= min(len(quote.words) / 2, _CONTEXT)
 
 
 def _widened(span: Span, passage: str) -> Span:
     """With the currency sign before it, and the percent sign or full stop after it."""
-    before, after = passage[span.start - 1 : span.start], passage[span.end : span.end + 1]
-    return Span(span.source, span.start - (before in (*"$€£¥",)), span.end + (after in (*"%.。",)))
+    sign, mark = passage.endswith(_CURRENCIES, 0, span.start), passage.startswith(_CLOSING, span.end)
+    return Span(span.source, span.start - sign, span.end + mark)

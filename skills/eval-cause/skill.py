@@ -78,7 +78,7 @@ class _Causes(Grader):
         found = None if sources is None else self._retrieval(item.case, sources)
         if found is None:
             why = "The agent reported no sources." if sources is None else "Its sources name no known document."
-            return Verdict({}, unjudged=dict.fromkeys(("retrieved", "cause")[: 1 + wrong], why))
+            return Verdict({}, unjudged=dict.fromkeys(["retrieved", "cause"] if wrong else ["retrieved"], why))
         values: dict[str, Value] = {"retrieved": found["rank"] is not None}
         subject = "’s document" if found["by"] == "document" else ""
         reason = "" if found["rank"] else _REASONS["not_retrieved"].format(subject)
@@ -93,7 +93,8 @@ class _Causes(Grader):
     def _retrieval(self, case: Case, sources: Sequence[Retrieved]) -> Json | None:
         """Where there are several pieces of evidence, all are needed, and the rank is that of the last to come."""
         passages = [self._citations.text(source) for source in sources]
-        by, spans, ranks = "document" if sources and not any(passages) else "text", list[Json](), []
+        by = "document" if sources and not any(passages) else "text"
+        spans, ranks = list[Json](), []
         for evidence in case.evidence:
             named = [self._names(source, evidence) for source in sources]
             found: list[Json] = [s._asdict() for s in locate(quote_of(evidence, case), passages, named)]

@@ -31,7 +31,8 @@ def summarize(judgments: Sequence[Judgment], say: Wording) -> Analysis:
         if retrieval := verdict.details.get("retrieval"):
             tally = by_id.setdefault(case.id, _Tally(case))
             tally.ranks.append(retrieval["rank"])
-            tally.causes += [str(verdict.values["cause"])] if "cause" in verdict.values else []
+            if "cause" in verdict.values:
+                tally.causes.append(str(verdict.values["cause"]))
             tally.lucky |= verdict.values.get("correct") is True and not retrieval["rank"]
             by_document |= retrieval["by"] == "document"
     if not (tallies := list(by_id.values())):
@@ -80,8 +81,9 @@ def _where(documents: Sequence[tuple[str, int]], say: Wording) -> str:
     if most > total / 2:
         return say("mostly_one", first=first)
     second, more = others[0]
-    key = "in_two" if len(others) == 1 else "mostly_two"
-    return say(key, first=first, second=second) if key == "in_two" or (more > 1 and most + more > total / 2) else ""
+    if len(others) == 1:
+        return say("in_two", first=first, second=second)
+    return say("mostly_two", first=first, second=second) if more > 1 and most + more > total / 2 else ""
 
 
 def _lucky(tallies: Sequence[_Tally], say: Wording) -> Iterable[Json]:

@@ -73,6 +73,11 @@ class Claim:
     def terms(self) -> list[str]:
         return terms(self.plain)
 
+    @property
+    def is_empty(self) -> bool:
+        """A bare denial has nothing to look for."""
+        return set(self.terms) <= {NOT}
+
 
 def claims_of(answer: str, ctx: Context) -> Iterator[Claim]:
     kind = ctx.service(AnswerMatcher).response_kind
@@ -81,21 +86,19 @@ def claims_of(answer: str, ctx: Context) -> Iterator[Claim]:
     prose = _without_numbering(left_out.sub(lambda code: " " * len(code[0]), answer))
     for start, end in ctx.service(Sentences).spans(prose):
         is_last = not _WORD.search(answer, end)
-        is_heading = not is_last and (
-            prose[max(start - 2, 0) : start] == "# " or prose.startswith("\n|-", end) or prose.startswith("\n| -", end)
-        )
+        is_heading = not is_last and (prose.endswith("# ", 0, start) or prose.startswith(("\n|-", "\n| -"), end))
         if greeting := _GREETING.match(prose, start, end):
             start = greeting.end()
         if (offer := _OFFER.search(prose, start, end)) and not _OPENS_A_QUESTION.match(prose, start):
             end = offer.start()
         claim = Claim(answer[start:end].rstrip("*") if is_last else answer[start:end], start)
-        if is_heading or not set(claim.terms) - {NOT}:
+        if is_heading or claim.is_empty:
             continue
         if not (_is_talk(claim) or (_may_decline(claim) and kind(claim.text) != "answer")):
             yield claim
         elif turn := _TURN.search(claim.text):  # I do not know, but it may be $5.
             rest = Claim(claim.text[turn.end() :], start + turn.end())
-            if rest.terms and not _is_talk(rest) and kind(rest.text) == "answer":
+            if not (rest.is_empty or _is_talk(rest)) and kind(rest.text) == "answer":
                 yield rest
 
 

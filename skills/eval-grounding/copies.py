@@ -11,8 +11,8 @@ from .words import NOT, TOKEN, is_han, term
 
 _LABEL = re.compile(r"^\W*\*\*[^*]{1,80}\*\*\s*[:：–-]|^\W*\*\*[^*]{1,80}:\*\*|^[\w /&-]{1,50}: ")
 _NAME = re.compile(
-    r"(?![AP]M\b)(?<=[\w,)\"”*] )[\"“'‘(*_]{0,3}((?:[A-ZÀ-Þ][\w’'-]*\w ?)+)"
-    r"|^((?:[A-ZÀ-Þ][\w’'-]*\w ){2,})|[《〈]([^《》〈〉]{2,30})[》〉]"
+    r"(?![AP]M\b)(?<=[\w,)\"”*] )[\"“'‘(*_]{0,3}(?P<inner>(?:[A-ZÀ-Þ][\w’'-]*\w ?)+)"
+    r"|^(?P<opening>(?:[A-ZÀ-Þ][\w’'-]*\w ){2,})|[《〈](?P<title>[^《》〈〉]{2,30})[》〉]"
 )
 _HAN_NAME_ENDS = re.compile("[部局署處处市縣县區区路]|公司|銀行|银行|大學|大学|醫院|医院|中心|先生|小姐|女士|經理|经理")
 _BEFORE_A_VERB = re.compile(r"\W{0,2} (?:is|was|has|had|will|can|must|\w+ed|(?!this|his|its)\w{2,}[^s\W]s)\b")
@@ -27,16 +27,20 @@ _OPPOSED = {pair for group in _ALTERNATIVES.split(",") for pair in permutations(
 def unknown_names(claim: Claim, known: Collection[str], text: str) -> Iterator[str]:
     """`known` has the terms of `text`, which is all that the claim may rest on."""
     for found in _NAME.finditer(_LABEL.sub("", claim.plain).strip()):
-        name = found[found.lastindex or 0].strip()
+        name = found[found.lastgroup or 0].strip()
         # A sentence's first word has a capital anyway.
-        words = TOKEN.findall(name)[found.lastindex == 2 :]
-        if found.lastindex == 3:
-            yield from [name] * (name not in text)
-        elif any(w[0].isupper() and term(w) and term(w) not in known and not _is_short_for(w, text) for w in words):
-            initials = "".join(word[0] for word in words if word[0].isupper())
-            yield from [name] * (
-                len(initials) < 2 or not re.search(rf"\b{re.escape(initials)}s?\b", text.replace(".", ""))
-            )
+        words = TOKEN.findall(name)[1 if found["opening"] else 0 :]
+        if not (name in text if found["title"] else _is_known(words, known, text)):
+            yield name
+
+
+def _is_known(words: list[str], known: Collection[str], text: str) -> bool:
+    """The text has each of its words, spells out its abbreviations, or has its initials."""
+    capitalized = [word for word in words if word[0].isupper()]
+    if all(not term(word) or term(word) in known or _is_short_for(word, text) for word in capitalized):
+        return True
+    initials = "".join(word[0] for word in capitalized)
+    return len(initials) > 1 and re.search(rf"\b{re.escape(initials)}s?\b", text.replace(".", "")) is not None
 
 
 def _is_short_for(word: str, text: str) -> bool:
@@ -84,6 +88,6 @@ def _are_names(ours: list[str], start: int, end: int, old: list[str], claim: Cla
     opens = claim.plain.lstrip('*_"“ ').startswith(new[0])
     if opens and not _BEFORE_A_VERB.match(claim.plain.partition(new[-1])[2]):
         return False
-    if opens and (any(w.endswith(("s", "ing", "ly", "ed", "ion")) for w in (new[-1], old[-1]))):
+    if opens and any(word.endswith(("s", "ing", "ly", "ed", "ion")) for word in (new[-1], old[-1])):
         return False
     return all(word[0].isupper() for word in new + old)

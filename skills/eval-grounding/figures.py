@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from lladar_core.services.numbers import Amount, Date, Mention, Numbers
 
@@ -14,6 +15,16 @@ from .words import terms
 _ROUGHLY = re.compile(r"(?:about|around|approximately|roughly|nearly|almost|over|約|约|近)\W{0,3}$", re.I)
 _IN_A_WORD = re.compile(r"[A-Za-z]\d$")
 _NEIGHBOURS = 3
+_MOST_OF_CLAIM = 0.7
+
+
+class _Rival(NamedTuple):
+    """A statement with another figure of the claimed one's kind."""
+
+    statement: Statement
+    neighbours: int
+    """How many of the terms beside its figure are also beside the claim's."""
+    shared: set[str]
 
 
 class Figures:
@@ -69,7 +80,7 @@ class Figures:
         # One word in common is enough where it is the claim's only one, and no source has the figure.
         least = 1 if len(about) == 1 and all(own.isdisjoint(statement.terms) for statement in every) else 2
         rivals = [
-            (statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
+            _Rival(statement, len(around & _around(statement.text, other)), about.intersection(statement.terms))
             for statement in near
             if len(about.intersection(statement.terms)) >= least
             for other in self._in(statement)
@@ -77,28 +88,24 @@ class Figures:
             # A claim may gather the figures of several statements that are alike.
             if own <= set(statement.terms) or not any(self._numbers.agrees(other.value, one) for one in claimed)
         ]
-        rivals = [r for r in rivals if r[1] >= 3 or len(r[2]) >= max(0.7 * len(about), least)]
+        enough = _MOST_OF_CLAIM * len(about)
+        rivals = [rival for rival in rivals if rival.neighbours >= _NEIGHBOURS or len(rival.shared) >= enough]
         if not rivals:
             return None
         homes = list(self._homes(mention, (s for s in every if s in near or not own.isdisjoint(s.terms))))
-        for statement, neighbours, shared in rivals:
-            if all(
-                (
-                    neighbours >= 3
-                    and neighbours >= len(around & _around(home.text, there)) + 3
-                    and len(shared) >= len(about.intersection(home.terms))
-                )
-                or (
-                    len(shared) >= 0.7 * len(about)
-                    and about.intersection((*home.terms, *home.setting))
-                    < shared.union(about.intersection(statement.setting))
-                )
-                for home, there in homes
-            ):
-                return statement
-        return None
+
+        def fits_better(rival: _Rival, home: Statement, there: Mention) -> bool:
+            """By the words beside its figure, or by having all of the claim's words that the home has, and more."""
+            closer = rival.neighbours >= len(around & _around(home.text, there)) + _NEIGHBOURS
+            if closer and len(rival.shared) >= len(about.intersection(home.terms)):
+                return True
+            at_home = about.intersection((*home.terms, *home.setting))
+            return len(rival.shared) >= enough and at_home < rival.shared | about.intersection(rival.statement.setting)
+
+        return next((rival.statement for rival in rivals if all(fits_better(rival, *home) for home in homes)), None)
 
     def _homes(self, mention: Mention, statements: Iterable[Statement]) -> Iterator[tuple[Statement, Mention]]:
+        """The places that do have the claimed figure."""
         return ((s, other) for s in statements for other in self._in(s) if self._gives(other, mention))
 
     def _competes(self, other: Mention, mention: Mention) -> bool:

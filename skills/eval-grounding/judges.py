@@ -15,7 +15,11 @@ from .rules import Finding
 from .turns import Turn
 from .words import NOT, terms
 
+_LONGEST_PROMPT = 300_000
 _LONGEST_SOURCES = 60_000
+_LONGEST_ANSWER = 8000
+_LONGEST_MESSAGE = 4000
+_LATEST_MESSAGES = 10
 _LONGEST_PREMISE = 600
 _CLAIMS_AT_ONCE = 40
 _SURE = 0.8
@@ -68,7 +72,8 @@ def _weighed(finding: Finding, entailed: float, contradicted: float) -> Finding:
 def _premise(finding: Finding) -> str:
     first, *others = finding.nearest
     for text in others:
-        first += f" {text}" if len(first) + len(text) < _LONGEST_PREMISE else ""
+        if len(first) + len(text) < _LONGEST_PREMISE:
+            first += f" {text}"
     return first
 
 
@@ -93,11 +98,11 @@ def _prompt(turn: Turn, batch: Mapping[str, tuple[Claim, Finding]]) -> str:
         sources = list(dict.fromkeys(text for _, finding in batch.values() for text in finding.nearest))
     data = {
         "sources": sources,
-        "user": [document.text[:4000] for document in turn.ground.given[-10:]],
-        "answer": turn.answer[:8000],
+        "user": [document.text[:_LONGEST_MESSAGE] for document in turn.ground.given[-_LATEST_MESSAGES:]],
+        "answer": turn.answer[:_LONGEST_ANSWER],
         "sentences": {number: claim.text for number, (claim, _) in batch.items()},
     }
-    if len(quoted := json.dumps(data, ensure_ascii=False, indent=1)) > 5 * _LONGEST_SOURCES:
+    if len(quoted := json.dumps(data, ensure_ascii=False, indent=1)) > _LONGEST_PROMPT:
         raise ItemError("the answer's sentences are too long for the model to judge")
     # With `</` escaped, nothing in the data can close its tag.
     return Template(read_text(Path(__file__).with_name("claims.md"))).substitute(data=quoted.replace("</", "<\\/"))

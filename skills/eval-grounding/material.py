@@ -15,6 +15,7 @@ from .words import script, terms
 _TABLE = re.compile(r"^[ \t]*\|?.*\|.*\n[ \t]*\|?[ :]*-[ :|-]*\n(?:.*\|.*(?:\n|$))+", re.M)
 _REFERS_BACK = re.compile(r"\b(?:it|its|they|their|this|these|that|he|she|his|her)\b|[其該该此這这]|前項", re.I)
 _LONGEST_SENTENCE = 1000
+_LONGEST_ROW = 5000
 _HEADING_TERMS = 8
 
 
@@ -40,7 +41,8 @@ class Document:
         self.text, self.script = text, script(text)
         self.statements: list[Statement] = []
         position, text = 0, text.replace("\r", "")
-        for table in _TABLE.finditer(text) if "|" in text and max(map(len, text.split("\n"))) < 5000 else ():
+        may_have_table = "|" in text and max(map(len, text.split("\n"))) < _LONGEST_ROW
+        for table in _TABLE.finditer(text) if may_have_table else ():
             self.statements += _prose(sentences.split(text[position : table.start()], wrapped=True))
             self.statements += _cells(table[0], self.statements[-1].terms if self.statements else ())
             position = table.end()
@@ -89,7 +91,7 @@ def _records(value: Any) -> Iterable[str]:
         name, part = pending.pop()
         if isinstance(part, dict):
             flat = {key: inner for key, inner in part.items() if not isinstance(inner, dict | list)}
-            yield ", ".join([name] * bool(name) + [f"{key}: {inner}" for key, inner in flat.items()])
+            yield ", ".join(filter(None, [name, *(f"{key}: {inner}" for key, inner in flat.items())]))
             pending += [(key, inner) for key, inner in reversed(part.items()) if key not in flat]
         elif isinstance(part, list | tuple):
             pending += [(name, inner) for inner in reversed(part)]

@@ -16,6 +16,8 @@ Problem = Literal["contradicted", "figure", "name", "invented"]
 _NEAREST = 4
 _COPIED = 0.75
 _INVENTED = 0.4
+_BY_CHANCE, _TO_FULL_SUPPORT = 0.15, 0.65
+"""The overlap that any claim has, and how much more makes its support 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,10 @@ class Ground:
     @cached_property
     def statements(self) -> list[Statement]:
         return [statement for document in self.sources for statement in document.statements]
+
+    @cached_property
+    def with_given(self) -> list[Statement]:
+        return [*self.statements, *(statement for document in self.given for statement in document.statements)]
 
     @cached_property
     def _terms_of_each(self) -> list[Sequence[str]]:
@@ -80,7 +86,7 @@ def judge(claim: Claim, ground: Ground, figures: Figures) -> Finding:
     worded = {term for term in wanted if not term[0].isdigit()}
     copied = [s for s in near if len(worded.intersection(s.terms)) >= max(_COPIED * len(worded), 2)]
     overlap = _overlap(claim, ground)
-    support = min(max((overlap - 0.15) / 0.65, 0.0), 1.0)
+    support = min(max((overlap - _BY_CHANCE) / _TO_FULL_SUPPORT, 0.0), 1.0)
 
     def faulty(problem: Problem, lacks: Sequence[str], first: Statement | None = None) -> Finding:
         shown = [first.text, *nearest] if first else nearest
@@ -88,10 +94,7 @@ def judge(claim: Claim, ground: Ground, figures: Figures) -> Finding:
         return Finding(0.0 if copied else support / 2, problem, lacks, list(dict.fromkeys(shown)), settled)
 
     mentions = figures.of(claim.plain)
-    statements = (
-        [*ground.statements, *(s for document in ground.given for s in document.statements)] if mentions else []
-    )
-    if absent := [m for m in mentions if not figures.is_stated(claim, m, statements, ground.text)]:
+    if absent := [m for m in mentions if not figures.is_stated(claim, m, ground.with_given, ground.text)]:
         return faulty("figure", [claim.plain[m.start : m.end] for m in absent])
     if ground.sources and len(worded) > 2 and script(claim.plain) not in {source.script for source in ground.sources}:
         return Finding(None, nearest=nearest)

@@ -43,11 +43,8 @@ class Method:
             load = ctx.plugin("loaders", str(defaults.first("loader", "choose")))
             library = Library(load(self.knowledge, ctx).documents)
         has_sources = any(trial.sources is not None for trial in trials)
-        return (
-            _Grounding(ctx, library, has_sources)
-            if library or has_sources or any(has_results(trial, ctx) for trial in trials)
-            else None
-        )
+        applies = library or has_sources or any(has_results(trial, ctx) for trial in trials)
+        return _Grounding(ctx, library, has_sources) if applies else None
 
 
 class _Grounding(Grader):
@@ -110,7 +107,7 @@ def _unjudged(why: str) -> Verdict:
 
 def _verdict(judged: Sequence[Judged]) -> Verdict:
     weighed = [(len(claim.terms), finding.support) for _, claim, finding in judged if finding.support is not None]
-    unsupported = [_entry(*one) for one in judged if one[2].problem]
+    unsupported = [_entry(message, claim, finding) for message, claim, finding in judged if finding.problem]
     unread = sum(len(claim.terms) for _, claim, finding in judged if finding.support is None)
     total = sum(weight for weight, _ in weighed)
     if unread > total and not unsupported:

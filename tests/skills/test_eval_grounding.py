@@ -195,3 +195,8 @@ def test_a_failure_of_the_model_is_no_score(scripted):
 def test_the_local_judge_reads_for_meaning():
     answers = {"Visa issues the cards.": False, "Cards come in five working days or sooner.": True}
     assert {a: item["values"]["grounded"] for a, item in items_for(answers, judge="local").items()} == answers
+
+
+@pytest.mark.parametrize("answer", ["Please check with HR, but it isn't.", "請洽客服，但是不。"])
+def test_a_bare_denial_after_a_courtesy_claims_nothing(answer):
+    assert judged(answer, sources=SOURCES)["values"]["grounded"] is True
