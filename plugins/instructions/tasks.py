@@ -35,6 +35,7 @@ class Task:
     extras: Sequence[Tool] = ()
     readers: Sequence[Tool] = ()
     wanted: Sequence[str] = ()
+    """Fields that the model is told are required, though a result stands without them."""
 
 
 Follow = Callable[[Task], Json]

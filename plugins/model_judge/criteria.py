@@ -5,7 +5,17 @@ from collections.abc import Callable, Sequence
 from lladar_core import Blocked, Context, Grader, Item, ItemError, Json, Verdict
 
 from .prompts import Material, prompt
-from .rubric import NEEDS, PLAN_SCHEMA, describe, dimensions_of, needs_of, plan_problem, reason_of, reply_schema
+from .rubric import (
+    EXPLAINING,
+    NEEDS,
+    PLAN_SCHEMA,
+    describe,
+    dimensions_of,
+    needs_of,
+    plan_problem,
+    reason_of,
+    reply_schema,
+)
 
 Ask = Callable[..., Json]
 """Called as `ctx.model.ask` is."""
@@ -39,7 +49,7 @@ class Criteria(Grader):
         schema = reply_schema(
             dimensions, cannot_judge={"type": ["array", "null"], "items": {"type": "string", "enum": names}}
         )
-        reply = self._ask(text, schema, label="judge", wanted=["reason"])
+        reply = self._ask(text, schema, label="judge", wanted=EXPLAINING)
         unjudged |= dict.fromkeys(reply.get("cannot_judge") or (), reason_of(reply))
         values = {name: reply[name] for name in names if name not in unjudged}
         unsure = reply.get("unsure", False) or material.cut

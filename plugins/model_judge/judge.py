@@ -8,7 +8,7 @@ from lladar_core.services.matching import UNANSWERABLE, AnswerMatcher
 
 from .criteria import Ask, Criteria
 from .prompts import Material, guidance, prompt
-from .rubric import reason_of, reply_schema
+from .rubric import EXPLAINING, reason_of, reply_schema
 
 _SCHEMA = reply_schema([Dimension("correct"), Dimension("refused")]) | {"required": ["correct"]}
 _REFUSAL_SCHEMA = reply_schema([Dimension("refused")])
@@ -24,13 +24,13 @@ class Judge:
             if not answer.strip():
                 return Verdict({"refused": True}, "The answer is empty.")
             text = prompt("refusal", {"question": case.question, "answer": material.clipped(answer)})
-            reply = self.ctx.model.ask(text, _REFUSAL_SCHEMA, label="judge", wanted=["reason"])
+            reply = self.ctx.model.ask(text, _REFUSAL_SCHEMA, label="judge", wanted=EXPLAINING)
             return Verdict({"refused": reply["refused"]}, reason_of(reply), reply.get("unsure", False))
         if _plain(answer) in ("", *map(_plain, case.references)) or rules.is_typed(case.question, case.reference):
             verdict = rules.match(case.question, case.references, answer)
             return replace(verdict, details={**verdict.details, "judged_by": "rules"})
         text = _prompt(case, answer, material)
-        reply = self.ctx.model.ask(text, _SCHEMA, label="judge", wanted=["reason", "refused"])
+        reply = self.ctx.model.ask(text, _SCHEMA, label="judge", wanted=[*EXPLAINING, "refused"])
         refused = reply["refused"] if "refused" in reply else rules.response_kind(answer) == "refusal"
         unsure = reply.get("unsure", False) or material.cut
         details = {"judged": rules.answering_part(case.question, case.references, answer)._asdict()}

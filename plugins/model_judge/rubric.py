@@ -6,6 +6,8 @@ from typing import Any
 
 from lladar_core import Dimension, Json
 
+EXPLAINING = ("reason", "unsure")
+"""The model is told that these are required, but a verdict still stands without them."""
 NEEDS = {
     "expected_answer": "the case has no expected answer",
     "documents": "the case has no evidence, and the agent gave no sources",
@@ -103,7 +105,7 @@ def _value_schema(dimension: Dimension) -> Json:
 
 
 def reply_schema(dimensions: Sequence[Dimension], **optional: Json) -> Json:
-    """The reason comes first, so that the values follow from it. A verdict still stands without one."""
+    """The reason comes first, so that the values follow from it."""
     values = {dimension.name: _value_schema(dimension) for dimension in dimensions}
     properties = {"reason": {"type": "string"}, **values, "unsure": {"type": "boolean"}, **optional}
     return {"type": "object", "properties": properties, "required": list(values)}

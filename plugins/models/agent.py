@@ -45,10 +45,7 @@ class Assignment:
         brief = Template(read_text(Path(__file__).with_name("agent.txt"))).substitute(skill=skill.name, submit=submit)
         agent = create_agent(
             self._provider.chat,
-            [
-                StructuredTool(name=t.name, description=t.description, args_schema=t.schema)
-                for t in self._tools.values()
-            ],
+            list(map(self._offered, self._tools.values())),
             middleware=[
                 DynamicSkillMiddleware(on_demand, base_prompt=brief),
                 wrap_model_call(name="turn")(lambda request, _: self._turn(request)),
@@ -64,6 +61,11 @@ class Assignment:
                 cut_short = is_truncated(state["messages"][-1])
                 reminder = self._mistake("the reply was truncated" if cut_short else f"{submit} was not called")
                 state["messages"].append(("user", reminder))
+
+    def _offered(self, tool: Any) -> StructuredTool:
+        wanted = self._task.wanted if tool is self._task.submit else ()
+        schema = tool.schema | {"required": [*wanted, *tool.schema["required"]]}
+        return StructuredTool(name=tool.name, description=tool.description, args_schema=schema)
 
     def _turn(self, request: Any) -> Any:
         spent = self._turns >= _MOST_TURNS or len(self._mistakes) >= _MOST_MISTAKES

@@ -103,7 +103,8 @@ def _check_verdict(reader: Reader, question: str, verdict: str, quote: str) -> N
     denied = {word for before, word in itertools.pairwise(quoted) if before in _NEGATIONS}
     affirmed = {word for before, word in itertools.pairwise(["", *quoted]) if before not in _NEGATIONS}
     is_stated = asked <= affirmed and (_NEGATIONS | reader.terms("only")).isdisjoint(quoted)
-    if is_stated if verdict == "no" else asked.isdisjoint(_NEGATIONS) and asked & (denied - affirmed):
+    is_denied = asked.isdisjoint(_NEGATIONS) and asked & (denied - affirmed)
+    if is_stated if verdict == "no" else is_denied:
         raise Rejected("unsupported_answer", "the quote says the opposite")
 
 

@@ -17,6 +17,7 @@ from .questions import Draft
 from .text import Reader
 
 _NEAREST, _PIECE = 5, 2000
+_K1, _B = 1.2, 0.75  # BM25's usual parameters
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Library:
         counts = [Counter(self._keys("\n".join(piece.values()))) for piece in self._passages]
         usual = sum(count.total() for count in counts) / max(len(counts), 1) or 1
         for index, count in enumerate(counts):
-            damping = 1.2 * (0.25 + 0.75 * count.total() / usual)
+            damping = _K1 * (1 - _B + _B * count.total() / usual)
             for key, times in count.items():
                 self._postings.setdefault(key, {})[index] = times / (times + damping)
 

@@ -12,7 +12,7 @@ from .excerpts import Excerpt, excerpts_of, typical
 from .generation import Plan, generated
 from .submitted import Propose, examined
 
-_SMALLEST_CHUNK = 200
+_SMALLEST_CHUNK, _USUAL_CHUNK = 200, 2000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Method:
         return generated(sources.documents, excerpts, plan, asker)
 
     def _excerpts(self, sources: Sources, ctx: Context) -> list[Excerpt]:
-        return excerpts_of(sources, 2000 if self.chunk_size == "auto" else self.chunk_size, ctx)
+        return excerpts_of(sources, _USUAL_CHUNK if self.chunk_size == "auto" else self.chunk_size, ctx)
 
 
 def _controls(excerpts: Sequence[Excerpt], required: Sequence[str], asker: Asker) -> list[Control]:

@@ -44,12 +44,12 @@ def test_it_sees_the_evidence_and_every_accepted_answer(scripted):
     assert "claim that the evidence contradicts is wrong" in prompt
 
 
-def test_the_reason_is_required_of_the_model_and_unknown_fields_are_ignored(scripted):
+def test_the_reason_and_the_doubt_are_required_of_the_model_and_unknown_fields_are_ignored(scripted):
     schemas = []
     scripted(lambda _, schema: schemas.append(schema) or RIGHT | {"confidence": 0.9, "unsure": None})
     (item,) = evaluate([RECORD])["items"]
     assert (item["values"], item["reason"]) == ({"correct": True, "refused": False}, "It agrees.")
-    assert [set(schema["required"]) for schema in schemas] == [set(RIGHT)]
+    assert [set(schema["required"]) for schema in schemas] == [{*RIGHT, "unsure"}]
 
 
 def test_a_log_is_judged_on_refusals_alone(scripted):

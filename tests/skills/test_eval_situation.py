@@ -101,7 +101,7 @@ def test_criteria_replace_the_configs_behaviour_and_change_no_input(scripted):
 def test_a_written_skill_gives_its_own_rubric_and_cited_turns(scripted):
     def judge(prompt, schema):
         replies = [{"dimensions": [{"name": "warmth", "type": "numeric", "description": "1 to 5"}]}]
-        replies.append({"warmth": 4, "reason": "Kind."})
+        replies.append({"warmth": 4, "reason": "Kind.", "unsure": False})
         return next(r for r in [*replies, RESTATED, judgment()] if r.keys() >= set(schema["required"]))
 
     talk(["Hi"], **PLANNED["evaluation"])
