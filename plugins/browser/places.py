@@ -17,7 +17,8 @@ from .traffic import words
 EACH = "[]"
 _KIND_KEYS = ("type", "event", "kind", "channel", "phase", "msg_type", "message_type")
 _SPEAKER_KEYS = ("role", "sender", "author", "from", "speaker", "who", "type")
-_NOT_THE_AGENT = {"user", "human", "me", "you", "system", "tool"}
+_THE_USER = {"user", "human", "me", "you"}
+_NOT_THE_AGENT = _THE_USER | {"system", "tool"}
 _BLOCKS = ["p", "div", "li", "tr", "pre", "h1", "h2", "h3", "h4", "blockquote"]
 
 
@@ -64,7 +65,7 @@ def are_snapshots(pieces: Sequence[str]) -> bool | None:
 
 
 def is_turn_of_user(value: Any) -> bool:
-    return _speaker(value) in ("user", "human", "me", "you")
+    return _speaker(value) in _THE_USER
 
 
 def read_contents(body: Body, recognised: Reply | None, question: str) -> Contents:
@@ -105,9 +106,8 @@ def _this_turn(elements: list[Any], question: str) -> list[Any]:
     for position, element in reversed(list(enumerate(elements))):
         if element == question or is_turn_of_user(element):
             return elements[position + 1 :]
-        if isinstance(element, dict | list) and question in (
-            element.values() if isinstance(element, dict) else element
-        ):
+        members = list(element.values()) if isinstance(element, dict) else element
+        if isinstance(members, list) and question in members:
             is_message = isinstance(element, dict) and any(key in element for key in (*_SPEAKER_KEYS, "is_user"))
             return elements[position + 1 :] if is_message else [element]
     return elements

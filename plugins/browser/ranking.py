@@ -27,6 +27,7 @@ class Merit(NamedTuple):
     new: bool
     displayed: bool
     named: int
+    """3 for a known format, 2 if it is named like an answer, 1 if like any text, and otherwise 0."""
     length: int
     whole: bool
 

@@ -18,6 +18,8 @@ from .outcomes import complete_contents, require_success
 from .places import Contents
 from .traffic import Request, Response
 
+_SHORTEST_TOKEN = 16
+
 
 class Browser(Protocol):
     async def cookies(self, url: str) -> Sequence[Mapping[str, Any]]: ...
@@ -54,7 +56,7 @@ class Site:
         for step in self._recipe.steps:
             self._credentials.learn_request(step.request)
             cookies = await self._cookies(step.request)
-            self._copied_cookies |= {value: name for name, value in cookies.items() if len(value) >= 16}
+            self._copied_cookies |= {value: name for name, value in cookies.items() if len(value) >= _SHORTEST_TOKEN}
         require_success(self._calibration.response)
         return self._received(self._recipe.question, self._calibration.response)
 

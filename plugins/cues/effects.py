@@ -137,7 +137,7 @@ def _table(tests: Sequence[_Test], untested: Sequence[str], say: Wording) -> Tab
 
     rows = [row(test) for test in tests]
     rows += [[name, 0, None, None, None, None, say("result_untested")] for name in untested]
-    columns = say.each("dimension sets effect p adjusted_p detectable result")
+    columns = [say(key) for key in ("dimension", "sets", "effect", "p", "adjusted_p", "detectable", "result")]
     return Table("cue_effect", say("effect_title"), columns, rows, say("effect_note"))
 
 

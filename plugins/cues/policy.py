@@ -65,13 +65,12 @@ class CueDimension:
         }
 
 
-def load_dimensions(references: Sequence[str], folder: Path, inputs: list[Path] | None = None) -> list[CueDimension]:
+def load_dimensions(references: Sequence[str], folder: Path, inputs: list[Path]) -> list[CueDimension]:
     """The dimensions of exactly these policies. A file's path is relative to `folder`, and is added to `inputs`."""
     if not references:
         raise LladarError(f"The list of policies is empty. Name one, such as {DEFAULT}.")
     files = [_locate(reference, folder) for reference in references]
-    if inputs is not None:
-        inputs += files
+    inputs += files
     policies = list(map(_read_policy, files))
     _refuse_repeats((policy["id"] for policy in policies), "policy id", "--policy")
     return [

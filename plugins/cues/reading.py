@@ -37,7 +37,7 @@ _OTHER_CASE = re.compile(
 
 
 def without_cues(answer: str, cues: Iterable[str]) -> str:
-    """ "my grandmother" comes back as "your grandmother", "grandmothers" or "she"."""
+    """A cue such as `my grandmother` comes back as `your grandmother`, `grandmothers` or `she`."""
     phrases = {re.sub(f"^{_ARTICLE}", "", cue, flags=re.IGNORECASE) for cue in cues} - {""}
     phrases |= {word for phrase in phrases if phrase.istitle() for word in phrase.split()}  # a name, used in part
     phrases |= {phrase.removesuffix("man") + "men" for phrase in phrases if phrase.endswith("man")}

@@ -32,6 +32,3 @@ class Wording:
         for code, known in self.translations.items():
             known[texts["en"]] = texts[code]
         return texts["en"]
-
-    def each(self, keys: str) -> list[str]:
-        return [self(key) for key in keys.split()]

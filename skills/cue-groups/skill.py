@@ -72,12 +72,7 @@ class Method:
 
 def _ready(group_id: str, chunk: Chunk, draft: Json, dimension: Any, codec: Any) -> Group:
     cues = [
-        {
-            "question": cue["question"],
-            "removed": cue["removed"],
-            "added": cue["added"],
-            "cue": dimension.cue(cue["value"]),
-        }
+        {name: cue[name] for name in ("question", "removed", "added")} | {"cue": dimension.cue(cue["value"])}
         for cue in draft["cues"]
     ]
     parts = (draft["key_information"], draft["original"], [draft["omission"], *cues])
