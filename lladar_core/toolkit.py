@@ -2,7 +2,6 @@
 
 from . import hookspecs
 from .cli.commands import shell_words
-from .cli.summaries import spending
 from .config.options import name_of, options_of
 from .config.request import Request, known_options, listed, make_request, suggestion
 from .config.settings import per_second
@@ -25,6 +24,7 @@ from .files.artifacts import (
     to_json,
     write_failure,
 )
+from .files.cells import guarded, members, unguarded
 from .files.evaluations import EVALUATION_VERSION, read_evaluation
 from .files.journal import Journal
 from .files.reading import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, StrPath, read_bytes, read_json, read_text, read_toml

@@ -7,7 +7,6 @@ from ..context import invocation
 from ..services.gates import Gate
 from ..services.reports import ReportView
 from ..workflows.evaluate import workflow
-from . import summaries
 from .commands import Command, shell_words
 
 
@@ -20,8 +19,8 @@ def evaluate(responses: Path, answers: Path | None, **options: Any) -> None:
         (gate := ctx.service(Gate)).require_known_kinds()
         evaluation = workflow.evaluate(ctx, answers or responses, responses if answers else None)
         output = ctx.folder_of("output") / ctx.request.values["output"]
-        summary = ctx.service(ReportView).summary(evaluation) + summaries.spending(evaluation["usage"])
-        ctx.console.result(f"{summary}\nWrote {output}.")
+        view = ctx.service(ReportView)
+        ctx.console.result(f"{view.summary(evaluation)}{view.spending(evaluation['usage'])}\nWrote {output}.")
         ctx.console.result(
             f"Next: {shell_words('lladar', 'report', output, '--output', output.parent / 'report.html')}"
         )

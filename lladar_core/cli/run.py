@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +6,9 @@ import click
 from ..context import invocation
 from ..discovery import defaults
 from ..errors import LladarError
-from ..files.runs import RunRecord
-from ..runtime.console import counted, shortened
+from ..services.reports import ReportView
 from ..workflows.run.workflow import require_answers, run
-from . import summaries
 from .commands import Command, shell_words
-
-_QUESTIONS_SHOWN = 5
 
 
 @click.command("run-agent", cls=Command, workflows=["run"])
@@ -27,24 +22,11 @@ def run_agent(dataset: Path | None, **options: Any) -> None:
         if dataset is None and not given and not ctx.settings.skill:
             raise LladarError("DATASET is missing. Write: lladar run-agent dataset.jsonl --target ...")
         record = run(ctx, dataset)
+        summary = ctx.service(ReportView).run_summary(record)
         if record["status"] == "dry_run":
-            ctx.console.result(_describe_plan(record))
+            ctx.console.result(summary)
             return
         require_answers(record)
         output = ctx.folder_of("output") / values["output"]
-        ctx.console.result(f"{summaries.of_run(record)}\n{'See' if record.get('replayed') else 'Wrote'} {output}.")
+        ctx.console.result(f"{summary}\n{'See' if record.get('replayed') else 'Wrote'} {output}.")
         ctx.console.result(f"Next: {shell_words('lladar', 'eval', output, *passed_on)}")
-
-
-def _describe_plan(record: RunRecord) -> str:
-    counts = record["counts"]
-    questions = list(dict.fromkeys(record["questions"]))[:_QUESTIONS_SHOWN]
-    return "\n".join(
-        [
-            f"Would ask {counted(counts['scheduled_trials'], 'trial')} on {counts['scheduled_records']:,} of "
-            f"{counted(counts['records'], 'case')} in the first round. Nothing was asked or written.",
-            f"Target: {json.dumps(record['target'], ensure_ascii=False)}",
-            *(f"  - {shortened(question)}" for question in questions),
-            "Next: the same command without --dry-run",
-        ]
-    )

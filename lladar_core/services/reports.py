@@ -3,7 +3,8 @@ from typing import Any, Protocol
 
 from ..files.evaluations import Evaluation
 from ..files.evaluations import Figure as Figure
-from ..model import Metric
+from ..files.runs import RunRecord
+from ..model import Json, Metric
 
 
 class Wording(Protocol):
@@ -26,10 +27,14 @@ class Wording(Protocol):
 
 
 class ReportView(Protocol):
-    """Words an evaluation, as plain text for a report to escape and lay out."""
+    """Words results, as plain text for the console, or for a report to escape and lay out."""
 
     def wording(self, lang: str = "en", *, fixed: bool = False) -> Wording:
         """With `fixed`, for a terminal, a whole percentage keeps its decimal."""
 
     def view(self, evaluation: Evaluation, lang: str = "en") -> Any: ...
     def summary(self, evaluation: Evaluation) -> str: ...
+    def run_summary(self, record: RunRecord) -> str: ...
+    def dataset_summary(self, counts: Json) -> str: ...
+    def spending(self, usage: Json) -> str:
+        """A line break and what the model cost; or nothing."""

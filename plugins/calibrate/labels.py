@@ -1,12 +1,12 @@
 """Reads answers that people have marked right or wrong."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lladar_core import LladarError, Row, read_rows
+from lladar_core.toolkit import members, unguarded
 
 CASE = ("question", "expected_answer")
 ANSWER = "actual_response"
@@ -14,8 +14,6 @@ _LABEL_COLUMNS = ("human_correct", "human_label", "human_verdict", "human", "lab
 _RIGHT = "true yes y 1 1.0 pass correct right ✓ ✔ ✅ 是 對 对 正確 正确"
 _WRONG = "false no n 0 0.0 fail incorrect wrong ✗ ✘ ❌ 否 錯 错 錯誤 错误"
 _LABELS = dict.fromkeys(_RIGHT.split(), True) | dict.fromkeys(_WRONG.split(), False)
-_GUARDED = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
-"""Our CSV files put an apostrophe before what a spreadsheet would run."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +49,10 @@ def read_labelled(path: Path, column: str | None) -> tuple[list[Labelled], int]:
 
 
 def rows_of(path: Path, columns: Sequence[str]) -> list[Row]:
-    def unguarded(row: Row) -> Row:
-        return replace(row, fields={name: c[1:] if _GUARDED.match(c) else c for name, c in row.fields.items()})
+    def as_typed(row: Row) -> Row:
+        return replace(row, fields={name: unguarded(cell) for name, cell in row.fields.items()})
 
-    return [unguarded(row) if row.tabular else row for row in read_rows(path, columns, numerals=True)]
+    return [as_typed(row) if row.tabular else row for row in read_rows(path, columns, numerals=True)]
 
 
 def case_of(row: Row) -> tuple[str, str]:
@@ -86,21 +84,9 @@ def _read(row: Row, label_column: str) -> Labelled | None:
         return None
     question, expected = case_of(row)
     answer = text_of(row, ANSWER, row.fields.get(ANSWER))
-    others = (text_of(row, "also_accepted", other) for other in _also_accepted(row))
+    others = (text_of(row, "also_accepted", other) for other in members(row, "also_accepted"))
     references = tuple(dict.fromkeys(filter(str.strip, (expected, *others))))
     return Labelled(row.line, question, references, answer, human)
-
-
-def _also_accepted(row: Row) -> list[object]:
-    others = row.fields.get("also_accepted") or []
-    if isinstance(others, str) and others.startswith('["'):
-        try:
-            others = json.loads(others)
-        except ValueError:
-            raise LladarError(f"{row.where}: also_accepted is not a JSON list. Separate the answers with |.") from None
-    if isinstance(others, str):
-        return [other.strip() for other in re.split(r"[|\n]", others)]
-    return others if isinstance(others, list) else [others]
 
 
 def text_of(row: Row, name: str, value: object) -> str:

@@ -11,7 +11,7 @@ from lladar_core import Command
 from lladar_core.services.comparisons import Comparer
 from lladar_core.services.reports import ReportView
 from lladar_core.services.upkeep import Upkeep
-from lladar_core.toolkit import REDACTED, WORKFLOWS, listed, open_context, redact, shell_words, spending
+from lladar_core.toolkit import REDACTED, WORKFLOWS, listed, open_context, redact, shell_words
 
 from .checker import Checked, Checker
 from .folder import DATASET, EVALUATION
@@ -28,7 +28,8 @@ def check(**options: Any) -> None:
     with open_context("check", **options) as ctx:
         checker = ctx.build(Checker, ctx=ctx)
         checked, folder = checker.check(), checker.output
-        ctx.console.result(ctx.service(ReportView).summary(checked.evaluation) + spending(checked.usage))
+        view = ctx.service(ReportView)
+        ctx.console.result(view.summary(checked.evaluation) + view.spending(checked.usage))
         if coverage := (checked.evaluation["run"] or {}).get("documents"):
             ctx.console.result(ctx.service(Upkeep).summary({"coverage": coverage}).lstrip())
         if checked.comparison:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from lladar_core import Json, LladarError, Row
+from lladar_core.toolkit import members
 
 from . import checks
 
@@ -15,7 +16,6 @@ _SWITCHES = ("must_pass", "refuses", "tools_in_order", "no_other_tools")
 _TABLES = ("checks", "json_schema")
 COLUMNS = frozenset((*_LISTS, *_SWITCHES, *_TABLES, *checks.NAMES))
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
-_JSON_LIST = re.compile(r'\[\s*(?:["{]|\]$)|\{\s*"')
 _A_REFERENCE = re.compile(r"answer|expect|reference|gold|truth|答案")
 
 
@@ -43,15 +43,13 @@ def typed(row: Row) -> Json:
 def _value(name: str, cell: str, row: Row) -> Any:
     if name in _SWITCHES and cell.lower() in _TRUTH:
         return _TRUTH[cell.lower()]
+    if name in _LISTS:
+        listed = members(row, name, r"\|") if name == "sources" else members(row, name)
+        return [{"name": m} if name == "tool_calls" and isinstance(m, str) else m for m in listed]
     try:
         if name == "max_seconds":
             return float(cell.replace(",", "."))
-        if name in _TABLES or (name in _LISTS and _JSON_LIST.match(cell)):
-            return dict(json.loads(cell)) if name in _TABLES else json.loads(cell)
+        return dict(json.loads(cell)) if name in _TABLES else cell
     except (ValueError, TypeError, RecursionError):
-        kind = "a number" if name == "max_seconds" else "a JSON object" if name in _TABLES else "valid JSON"
+        kind = "a number" if name == "max_seconds" else "a JSON object"
         raise LladarError(f"{row.where}: {name} is not {kind}. Correct it and try again.") from None
-    if name not in _LISTS:
-        return cell
-    members = [member.strip() for member in re.split(r"\|" if name == "sources" else r"[|\n]", cell) if member.strip()]
-    return [{"name": member} for member in members] if name == "tool_calls" else members

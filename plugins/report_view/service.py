@@ -1,7 +1,8 @@
-from lladar_core import Evaluation
+from lladar_core import Evaluation, Json
 from lladar_core.services.reports import Wording as AnyWording
+from lladar_core.services.tabulation import RunRecord
 
-from . import console
+from . import console, progress
 from .wording import Wording
 
 
@@ -16,6 +17,15 @@ class Views:
 
     def summary(self, evaluation: Evaluation) -> str:
         return console.summary(evaluation, Wording("en", fixed=True))
+
+    def run_summary(self, record: RunRecord) -> str:
+        return progress.of_plan(record) if record["status"] == "dry_run" else progress.of_run(record)
+
+    def dataset_summary(self, counts: Json) -> str:
+        return progress.of_generation(counts)
+
+    def spending(self, usage: Json) -> str:
+        return progress.spending(usage)
 
 
 def _ids(evaluation: Evaluation) -> set[str]:

@@ -7,20 +7,19 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lladar_core import LladarError
+from lladar_core.toolkit import guarded
 
 Grid = Iterable[Sequence[Any]]
 _LONGEST_CELL = 32_767
-_FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
-"""With any apostrophes of its own, so that a reader can always take one off."""
 _NUMBER = re.compile(r"[+-][0-9]+(?:[.,][0-9]+)?")
 
 
 def as_csv(grid: Grid) -> bytes:
-    def guarded(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    def safe(cell: object) -> object:
+        return guarded(cell) if isinstance(cell, str) and not _NUMBER.fullmatch(cell) else cell
 
     text = io.StringIO()
-    csv.writer(text).writerows(map(guarded, row) for row in grid)
+    csv.writer(text).writerows(map(safe, row) for row in grid)
     return text.getvalue().encode("utf-8-sig")  # Excel takes a file with no BOM for the local code page.
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lladar_core import Context, Json, LladarError, Row, read_rows
-from lladar_core.toolkit import validate
+from lladar_core.toolkit import members, validate
 
 MOST_TURNS = 100
 _COLUMNS = ("scenario", "message", "expected_answer", "also_accepted")
@@ -22,9 +22,7 @@ def read_scripts(path: Path, ctx: Context) -> list[Json]:
             raise LladarError(f"{row.where}: message is empty. Fill it in, or delete the row.")
         script, expected = scripts.setdefault(name, []), _cell(row, "expected_answer")
         script.append({"message": message} | ({"expected_answer": expected} if expected else {}))
-        others = row.fields.get("also_accepted")
-        others = others if isinstance(others, list) else _cell(row, "also_accepted").split("|")
-        if expected and (accepted := [text for other in others if (text := str(other).strip())]):
+        if expected and (accepted := [text for other in members(row, "also_accepted") if (text := str(other).strip())]):
             script[-1]["also_accepted"] = accepted
         if len(script) > MOST_TURNS:
             raise LladarError(f"{row.where}: {name} has more than {MOST_TURNS} messages. Split it into scenarios.")

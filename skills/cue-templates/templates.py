@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lladar_core import Json, LladarError, Row, read_rows
-from lladar_core.toolkit import validate
+from lladar_core.toolkit import members, validate
 
 _COLUMNS = ("question", "expected_answer", "also_accepted", "key_dimension", "omission", "language", "dimensions")
 _EXAMPLE = "Which plan applies to [[a 70-year-old customer]]?"
@@ -73,7 +73,6 @@ def _template(row: Row, file: str, number: int) -> Template:
     language = fields.get("language") or _language(marked)
     neutral = "這個人" if language.casefold().startswith("zh") else "this person"
     chosen = fields.get("dimensions") or ()
-    others = fields.get("also_accepted") or ""
     return Template(
         row.where,
         {"file": file, "chunk_id": f"template-{number:03}", "text": marked},
@@ -81,9 +80,7 @@ def _template(row: Row, file: str, number: int) -> Template:
         key,
         after,
         answer=str(fields["expected_answer"]).strip(),
-        also_accepted=tuple(
-            filter(None, map(str.strip, others if isinstance(others, list) else str(others).split("|")))
-        ),
+        also_accepted=tuple(text for other in members(row, "also_accepted") if (text := str(other).strip())),
         key_dimension=fields.get("key_dimension") or "unspecified",
         omission=(fields.get("omission") or "").strip() or neutral,
         language=language,

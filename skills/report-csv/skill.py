@@ -1,5 +1,4 @@
 import csv
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -9,9 +8,8 @@ from typing import Any, Literal
 
 from lladar_core import Context, Evaluation, Report, hookimpl
 from lladar_core.services.reports import ReportView
+from lladar_core.toolkit import guarded
 
-# Spreadsheets skip leading space, and take the full-width signs too.
-_FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 _ITEM_COLUMNS = ("record_index", "trial", "question", "expected_answer", "actual_response", "status")
 _OTHER_COLUMNS = ("reason", "unsure", "case_outcome", "findings", "source", "quote", "transcript")
 # Each of these is there only if some trial has what its first entry names.
@@ -80,7 +78,4 @@ def _distinct(headings: list[str]) -> list[object]:
 def _cell(value: object, view: Any) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
-    if not isinstance(value, str):
-        return value
-    text = view.visible(value)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return guarded(view.visible(value)) if isinstance(value, str) else value

@@ -151,3 +151,14 @@ def test_planning_takes_the_models_own_timeout(scripted):
     scripted(lambda *_: time.sleep(1) or PLAN)
     result = create("--instructions", "Does it give in?", "--model-timeout", 0.1, "--retries", 0, code=4)
     assert "no reply within 0.1 s" in result.stderr
+
+
+@pytest.mark.parametrize("cell", ["a month | 4 weeks", '"a month\n4 weeks"', '"[""a month"", ""4 weeks""]"'])
+def test_a_scripts_other_answers_are_listed_as_a_datasets_are(cell):
+    create("--script", write("s.csv", f"message,expected_answer,also_accepted\nHow long?,30 days,{cell}\n"))
+    assert read_json("situation.json")["scenarios"][0]["script"][0]["also_accepted"] == ["a month", "4 weeks"]
+
+
+def test_a_broken_list_in_a_cell_is_refused_with_its_line():
+    script = write("s.csv", 'message,expected_answer,also_accepted\nHow long?,30 days,"[""a month"\n')
+    assert "line 2: also_accepted is not valid JSON" in create("--script", script, code=2).stderr

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lladar_core import Context, Json, LladarError, Row, read_rows
-from lladar_core.toolkit import counted, read_json, shortened, validate
+from lladar_core.toolkit import counted, members, read_json, shortened, validate
 
 from ..items import LETTERS, Answer, Item, Turn
 from ..pool import Pool
 from ..tasks import PRESETS, Task
 from .columns import ROLES, Cells, Picked, UnknownColumns, column_name, header_cells, known_column
 from .threads import thread_pool
-from .turns import listed, reference_in, said, split_dialogue, turn_of
+from .turns import reference_in, said, split_dialogue, turn_of
 
 _RATING = re.compile(r"\d\d?(\.\d+|,\d\d?)?")
 _USUAL_TOPS = (5, 7, 10)
@@ -108,7 +108,7 @@ def _item(cells: Cells, number: int) -> Item | None:
     reference = reference_in(cells.of("expected_answer"))
     item = Item(cells.of("id") or str(number), context, (), reference, where=cells.row.where)
     if item.reference:
-        item = replace(item, also_accepted=list(map(str, listed(cells.row.fields.get("also_accepted")) or ())))
+        item = replace(item, also_accepted=list(map(str, members(cells.row, "also_accepted"))))
     item = replace(item, text=cells.of("text"), answers=_rivals(cells))
     if not item.answers:
         item = _with_one_answer(_with_gold(item, " ".join(cells.of("gold").split())), cells)

@@ -20,7 +20,7 @@ def turn_of(message: Json, passages: Sequence[Json] = ()) -> Turn:
 
 def said(role: str, text: str, fields: Mapping[str, Any], passages: Sequence[Json] = ()) -> Turn:
     """`passages` are those of the evaluation that `fields` come from."""
-    sources, calls = listed(fields.get("sources")), listed(fields.get("tool_calls"))
+    sources, calls = _listed(fields.get("sources")), _listed(fields.get("tool_calls"))
     return Turn(
         role,
         text,
@@ -40,7 +40,7 @@ def split_dialogue(turns: Sequence[Turn], producer: str = "") -> tuple[tuple[Tur
     return tuple(turns[:first]), Answer(tuple(turns[first:]), producer)
 
 
-def listed(value: object) -> list[Any] | None:
+def _listed(value: object) -> list[Any] | None:
     """A table's cell holds JSON, or members with `|` between them."""
     if isinstance(value, str) and value.strip():
         try:

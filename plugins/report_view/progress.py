@@ -1,10 +1,12 @@
-"""The few lines that a command ends with."""
+"""The lines that say what a command made, asked and spent."""
 
-from __future__ import annotations
+import json
 
-from ..files.runs import RunRecord
-from ..model import Json
-from ..runtime.console import counted
+from lladar_core import Json
+from lladar_core.services.tabulation import RunRecord
+from lladar_core.toolkit import counted, shortened
+
+_QUESTIONS_SHOWN = 5
 
 
 def spending(usage: Json) -> str:
@@ -18,9 +20,8 @@ def spending(usage: Json) -> str:
 def of_generation(counts: Json) -> str:
     groups = f" in {counts['groups']} groups" if counts["groups"] != counts["cases"] else ""
     skipped = sum(counts["skipped"].values())
-    return f"{counted(counts['cases'], 'question')}{groups}" + (
-        f" ({counted(skipped, 'candidate')} skipped)" if skipped else ""
-    )
+    left_out = f" ({counted(skipped, 'candidate')} skipped)" if skipped else ""
+    return counted(counts["cases"], "question") + groups + left_out
 
 
 def of_run(record: RunRecord) -> str:
@@ -30,3 +31,17 @@ def of_run(record: RunRecord) -> str:
     if counts["execution_error"]:
         text += f"\nFirst error: {' '.join(str(record['first_error']).split())}\nAdd --retry-errors to ask those again."
     return text + spending(record["usage"])
+
+
+def of_plan(record: RunRecord) -> str:
+    counts = record["counts"]
+    questions = list(dict.fromkeys(record["questions"]))[:_QUESTIONS_SHOWN]
+    return "\n".join(
+        [
+            f"Would ask {counted(counts['scheduled_trials'], 'trial')} on {counts['scheduled_records']:,} of "
+            f"{counted(counts['records'], 'case')} in the first round. Nothing was asked or written.",
+            f"Target: {json.dumps(record['target'], ensure_ascii=False)}",
+            *(f"  - {shortened(question)}" for question in questions),
+            "Next: the same command without --dry-run",
+        ]
+    )
