@@ -11,11 +11,12 @@ from typing import Any, Literal
 
 from lladar_core import Passage
 
+from .headers import Rows, with_one_header
 from .marks import settled
 
 Kind = Literal["paragraph", "heading", "list_item", "table", "code"]
-Rows = tuple[tuple[str, ...], ...]
 
+MAX_DOCUMENT_BYTES = 200 * 2**20
 MAX_SPAN = 50
 """The most columns that one merged cell fills."""
 MINOR_HEADING = 20
@@ -73,22 +74,8 @@ def table(rows: Iterable[Iterable[str]], start: int = 0, end: int = 0) -> Block:
     """Rows are padded to one width, and empty rows and columns are dropped. An empty header stays."""
     squeezed = (tuple(map(squeeze, row)) for row in rows)
     filled = [row for index, row in enumerate(squeezed) if any(row) or not index]
-    cells = tuple(zip(*filter(any, itertools.zip_longest(*filled, fillvalue="")), strict=True))
-    cells = _with_one_header(cells)
+    cells = with_one_header(tuple(zip(*filter(any, itertools.zip_longest(*filled, fillvalue="")), strict=True)))
     return Block("table", "\n".join(" | ".join(row) for row in cells), rows=cells, start=start, end=end)
-
-
-def _with_one_header(rows: Rows) -> Rows:
-    """`Price` over `Month` and `Year` becomes `Price (Month)` and `Price (Year)`."""
-    pairs = list(zip(*rows[:2], strict=True)) if len(rows) > 2 else []
-    is_split = any(a[0] and a[0] == b[0] and a[1] != b[1] for a, b in itertools.pairwise(pairs))
-    has_corner = is_split and (
-        pairs[0][1] in ("", pairs[0][0]) or not (pairs[0][0] or re.search(r"\d", "".join(rows[1])))
-    )
-    if not has_corner:
-        return rows
-    header = (f"{above} ({below})" if above and below not in ("", above) else above or below for above, below in pairs)
-    return (tuple(header), *rows[2:])
 
 
 def faq_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:

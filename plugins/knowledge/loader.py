@@ -15,7 +15,7 @@ from pathlib import Path
 from lladar_core import Context, LladarError, Source
 from lladar_core.toolkit import counted, digest, read_bytes
 
-from .blocks import Parsed, passages, squeeze
+from .blocks import MAX_DOCUMENT_BYTES, Parsed, passages, squeeze
 from .corpus import Corpus
 from .outputs import is_data_file, is_ours
 
@@ -30,7 +30,6 @@ READERS = {
     ".pptx": "slides",
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm"), "sheets"),
 }
-MAX_DOCUMENT_BYTES = 200 * 2**20
 _FORMATS = "Markdown, reStructuredText, text, HTML, PDF, DOCX, PPTX, CSV or XLSX"
 # `~$` marks the lock file of a document that is open in Word.
 _HIDDEN = re.compile(r"\.|~\$|(?:node_modules|site-packages|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini)$")
@@ -128,11 +127,13 @@ def document(path: Path, name: str, ctx: Context) -> Source:
     if path.is_file() and path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise LladarError(f"{path}: the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB. Split it.")
     # Taken first, so that an edit while it is being read counts as a later change.
-    sha256 = hashlib.sha256(read_bytes(path)).hexdigest()
+    sha256 = _fingerprint(path)
     try:
         parsed: Parsed = import_module(f".{reader}", __package__).read(path, ctx)
     except RecursionError:
         raise LladarError(f"{path}: its contents are nested too deeply. Simplify it.") from None
+    except MemoryError:
+        raise LladarError(f"{path}: there is not enough memory to read it. Split it.") from None
     if reader != "pdf" and (parsed.text.startswith("%PDF-") or _BINARY.search(parsed.text)):
         raise LladarError(f"{path}: this is not a text file, whatever its name says. Give it its real extension.")
     found = tuple(passages(name, parsed))
@@ -142,6 +143,13 @@ def document(path: Path, name: str, ctx: Context) -> Source:
         ctx.warn(f"{name}: {parsed.warning}")
     title = squeeze(parsed.metadata.get("title", "")) or _opening(parsed) or re.sub(r"[-_]+", " ", Path(name).stem)
     return Source(name, title, parsed.text, found, parsed.metadata, sha256)
+
+
+def _fingerprint(path: Path) -> str:
+    data = read_bytes(path)
+    if data.endswith(bytes(2**20)):  # A parser would spend minutes on them.
+        raise LladarError(f"{path}: it ends in zeros, as an unfinished copy or download does. Copy it again.")
+    return hashlib.sha256(data).hexdigest()
 
 
 def _opening(parsed: Parsed) -> str:

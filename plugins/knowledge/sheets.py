@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,11 +11,22 @@ from lladar_core import Context, LladarError
 from lladar_core.services.sheets import Sheets
 
 from .blocks import Block, Parsed, faq_columns, laid_out, squeeze, table
+from .headers import AMOUNT, extends_header
 from .outputs import are_record_columns
 
 Row = list[str]
 _UNNAMED = re.compile(r"|(?:sheet|table|tabelle|feuil|hoja|工作表|シート) ?\d*", re.I)
-_AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*(?:[A-Z]{1,3}\W*)?\d")
+_SIGNED = re.compile(r"(?:last )?\w{3,}ed(?: by| on)?|author|owner|製表人?|制表人?|更新日期", re.I)
+_COLUMN_NAME = re.compile(
+    r"(?:\w+ )?(?:price|fee|cost|deposit|rate|amount|quantity|name|phone|e-?mail|address|description|status)"
+    r"|[價价]格|[單单][價价]|[費费]用|押金|金[額额]|[數数]量|名[稱称]|姓名|[電电][話话]|地址",
+    re.I,
+)
+_IN_PLACE_OF_AN_AMOUNT = re.compile(
+    r"\W+|free\b.*|n/a|tb[acd]|none|included|unlimited|closed|varies|(?:on|by|call|ask|contact|see) .*"
+    r"|免[費费]|不限|[無无]|另[議议]|面[議议]",
+    re.I,
+)
 
 
 def read(path: Path, ctx: Context) -> Parsed:
@@ -35,47 +47,84 @@ def read(path: Path, ctx: Context) -> Parsed:
 
 def _blocks(rows: Sequence[Row]) -> Iterator[Block]:
     widest = max((len(set(row) - {""}) for row in rows), default=0)
-    header: Row = []
+    header: list[Row] = []
     body: list[Row] = []
     last: Row = []
     parted, level = False, 3
-    for index, row in enumerate(rows):
+    for row, below in itertools.pairwise([*rows, []]):
         texts = list(dict.fromkeys(filter(None, row)))
-        below = rows[index + 1] if index + 1 < len(rows) else []
-        if not texts or _filled(row) == _filled(header):
+        if not texts or _filled(row) in map(_filled, header):
             parted = not texts
-        elif len(texts) == 1 or (not header and len(texts) < widest - 1 and not any(below)):
+        elif (header and not last and _is_subheader(header, row, below)) or (not header and _spans(row, below)):
+            header.append(row)
+        elif len(texts) == 1 or (not header and _is_preamble(row, below, widest)):
             # A title, a note, or the name of the rows that follow. The header stays in force.
             if header and texts[0].endswith(("?", "？")):
                 continue  # not answered yet
-            yield from _table(header, body)
+            yield from _tables(header, body)
             text, body, parted = squeeze(" ".join(texts)), [], True
             is_name = len(texts) == 1 < widest and len(text) < 80 and not re.search(r"[.。:：]$|[:：] ?\S", text)
             is_name = is_name and (bool(header) or level == 3 or any(below))
             yield Block("heading", text, level) if is_name else Block("paragraph", text)
             level = 4 if is_name else level
-        elif not header or faq_columns(row) or (parted and _heads_another(row, last) and not faq_columns(header)):
-            yield from _table(header, body)
-            header, body, parted, last = row, [], False, []
-            if len(texts) == 2 and _AMOUNT.match(texts[1]) and not _AMOUNT.match(texts[0]) and widest == 2:
-                header, body = [""], [row]  # names and their values, with no header
+        elif not header or faq_columns(row) or (not faq_columns(header[0]) and _heads(row, last, below, parted)):
+            yield from _tables(header, body)
+            header, body, parted, last = [row], [], False, []
+            if len(texts) == 2 and AMOUNT.match(texts[1]) and not AMOUNT.match(texts[0]) and widest == 2:
+                header, body, last = [[]], [row], row  # names and their values, with no header
         else:
             body.append(last := row)
             parted = False
-    yield from _table(header, body)
+    yield from _tables(header, body)
 
 
 def _filled(row: Row) -> Row:
     return [cell.casefold() for cell in row if cell]
 
 
-def _heads_another(row: Row, last: Row) -> bool:
-    """Whether it has only words, where the table above had amounts."""
-    return any(map(_AMOUNT.match, last)) and not any(map(_AMOUNT.match, row))
+def _columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+    return list(itertools.zip_longest(*rows, fillvalue=""))
 
 
-def _table(header: Row, body: list[Row]) -> Iterator[Block]:
-    if body and any(header):
-        yield table([header, *body])
-    else:
+def _is_subheader(header: list[Row], row: Row, below: Row) -> bool:
+    *above, own, under = zip(*filter(any, _columns([*header, row, below])), strict=True)
+    return any(below) and extends_header(above, own, under)
+
+
+def _spans(row: Row, below: Row) -> bool:
+    """Whether it is one name over some of the columns, but not over the first, as a title would be."""
+    cells, (name, *others) = [cell for cell, under in _columns([row, below]) if cell or under], _filled(row)
+    is_merged = set(others) == {name} if others else _COLUMN_NAME.fullmatch(name)
+    return bool(is_merged) and not cells[0] and any(below) and not faq_columns(below)
+
+
+def _is_preamble(row: Row, below: Row, widest: int) -> bool:
+    """Whether it is a line above the first table, such as `Prepared by`, `Jo Smith`."""
+    texts = list(dict.fromkeys(filter(None, row)))
+    if len(texts) < widest - 1 and not any(below):
+        return True
+    is_label = texts[0].endswith((":", "：")) and not texts[1].endswith((":", "："))
+    return (is_label and len(texts) < widest) or (len(texts) == 2 and bool(_SIGNED.fullmatch(texts[0].strip(":："))))
+
+
+def _heads(row: Row, last: Row, below: Row, parted: bool) -> bool:
+    """Whether a row starts another table: it has only names, and a gap or amounts set it apart."""
+    if not last or any(AMOUNT.match(cell) or _IN_PLACE_OF_AN_AMOUNT.fullmatch(cell) for cell in row):
+        return False
+    if parted:
+        return any(map(AMOUNT.match, [*last, *below])) or any(map(_COLUMN_NAME.fullmatch, row))
+    return any(_COLUMN_NAME.fullmatch(name) and AMOUNT.match(under) for name, under in _columns([row, below]))
+
+
+def _tables(header: list[Row], body: list[Row]) -> Iterator[Block]:
+    if not (body and any(map(any, header))):
         yield from (Block("paragraph", squeeze(": ".join(filter(None, row)))) for row in body)
+        return
+    # An empty column parts two tables, if the one after it has labels of its own.
+    parts: list[list[tuple[str, ...]]] = []
+    for run in (list(run) for is_filled, run in itertools.groupby(_columns([*header, *body]), any) if is_filled):
+        has_labels = len(run) > 1 and not any(map(AMOUNT.match, run[0][len(header) :]))
+        if not parts or (has_labels and len(parts[-1]) > 1 and not faq_columns(header[0])):
+            parts.append([])
+        parts[-1] += run
+    yield from (table(zip(*columns, strict=True)) for columns in parts)

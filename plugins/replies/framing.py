@@ -82,9 +82,9 @@ def _whole(text: str) -> list[Event]:
 def _require_shallow(document: Any) -> None:
     level = [document]
     for _ in range(MAX_DEPTH + 1):
-        containers = (node.values() if isinstance(node, dict) else node for node in level if type(node) in (dict, list))
-        if not (level := [child for children in containers for child in children]):
+        if not (containers := [node for node in level if type(node) in (dict, list)]):
             return
+        level = [child for node in containers for child in (node.values() if isinstance(node, dict) else node)]
     raise Unanswered(_TOO_DEEP)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
-import io
 import itertools
 import re
 from collections import Counter
@@ -20,8 +20,12 @@ Cells = Iterator[tuple[int, list[str]]]
 _HINT = re.compile(r'"?sep=([,;\t|])"?\s*', re.I)
 
 
+def overlong(where: str) -> LladarError:
+    return LladarError(f"{where}: a cell is over the limit of {MAX_LINE_CHARACTERS:,} characters. Shorten it.")
+
+
 def cells(path: Path, is_header: Callable[[list[str]], bool] | None = None) -> Cells:
-    lines = io.StringIO(read_text(path)).readlines()
+    lines = re.findall(r".*\n|.+", read_text(path))
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     if lines and (hint := _HINT.fullmatch(lines[0])):
         separator, lines[0] = hint[1], "\n"
@@ -36,13 +40,17 @@ def cells(path: Path, is_header: Callable[[list[str]], bool] | None = None) -> C
             yield start, row
             start = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise overlong(f"{path}, line {start}") from None
         raise LladarError(f"{path}, line {start}: not valid CSV: {error}. Check the quotes in that row.") from None
 
 
 def _fit(lines: Sequence[str], separator: str, is_header: Callable[[list[str]], bool] | None) -> tuple[int, int]:
     """How well a separator reads the top of the file. A known header decides, since the prose in cells can mislead."""
     reader = csv.reader(lines[: 10 * HEADER_SEARCH_ROWS], delimiter=separator, skipinitialspace=True)
-    rows = list(itertools.islice(reader, HEADER_SEARCH_ROWS))
+    rows: list[list[str]] = []
+    with contextlib.suppress(csv.Error):  # The rows before it still count, and the real reading names the line.
+        rows.extend(itertools.islice(reader, HEADER_SEARCH_ROWS + 1))
     if is_header:
         return next(((1, len(row)) for row in rows if is_header(row)), (0, 0))
     widths = Counter(len(row) for row in rows if len(row) > 1)

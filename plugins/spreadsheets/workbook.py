@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import io
 import warnings
 import zipfile
@@ -12,14 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from lladar_core import LladarError
-from lladar_core.toolkit import MAX_FILE_BYTES, read_bytes
+from lladar_core.toolkit import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, read_bytes
 
-from .delimited import Cells
+from .delimited import Cells, overlong
 from .formats import shown
 
 UNCALCULATED = "\0formula"
 """Stands for a formula that was saved without its value."""
 _MAX_SPAN = 50
+_MAX_ROWS = 2**20
 _TRUE = ("1", "true")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -32,6 +34,8 @@ def uncalculated(where: str) -> LladarError:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
+    except MemoryError:
+        raise LladarError(f"{path}: there is not enough memory to read it. Split it.") from None
     except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxError, OSError) as error:
         raise LladarError(
             f"{path}: not a readable workbook ({error}). Save it again as .xlsx or .csv, with no password."
@@ -70,7 +74,14 @@ class Sheet:
         parser: Any = Parser(sheet._get_source(), sheet._shared_strings, True, *dates, rich_text=True)
         self.title: str = sheet.title
         self._path = path
-        self._cells = [(number, [cell for cell in row if cell.value is not None]) for number, row in parser.parse()]
+        self._cells: list[tuple[int, list[Any]]] = []
+        for count, (number, row) in enumerate(parser.parse(), 1):
+            if count > _MAX_ROWS:
+                raise LladarError(
+                    f"{path}: the sheet {self.title!r} is over the limit of {_MAX_ROWS:,} rows. Split it."
+                )
+            if filled := [cell for cell in row if cell.value is not None]:
+                self._cells.append((number, filled))
         self._merges: dict[int, list[Any]] = {}
         for merge in parser.merged_cells.mergeCell if parser.merged_cells else ():
             self._merges.setdefault(merge.min_row, []).append(merge)
@@ -82,33 +93,38 @@ class Sheet:
 
     def records(self) -> Cells:
         """Every row, since each is a record. A cell that is merged downwards belongs to each of its rows."""
-        return self._rows(as_document=False)
+        for number, own in self._rows(as_document=False):
+            yield number, [own.get(x, "") for x in range(1, max(own) + 1)]
 
     def seen(self) -> Cells:
-        """Without what is hidden or struck out. One empty row stands for any gap."""
-        above = 0
-        for number, cells in self._rows(as_document=True):
+        """Without what is hidden or struck out. One empty row or column stands for any gap."""
+        rows, above = list(self._rows(as_document=True)), 0
+        used = {x for _, own in rows for x in own}
+        columns = sorted((used | {x - 1 for x in used}) - {0} - self._hidden_columns)
+        for number, own in rows:
             if number > above + 1:
                 yield number - 1, []
             above = number
             if number not in self._hidden_rows:
-                seen = [cell for x, cell in enumerate(cells, 1) if x not in self._hidden_columns]
+                seen = [own.get(x, "") for x in columns[: bisect.bisect(columns, max(own))]]
                 if UNCALCULATED in seen:
                     raise uncalculated(f"{self._path}, sheet {self.title!r}: a cell of row {number}")
                 yield number, seen
 
-    def _rows(self, as_document: bool) -> Cells:
+    def _rows(self, as_document: bool) -> Iterator[tuple[int, dict[int, str]]]:
+        """The texts of each row that has any, by column."""
         merged: dict[int, tuple[str, int]] = {}
         for number, row in self._cells:
             with _reading(self._path):
                 own = {cell.column: _text(cell, as_document) for cell in row}
+            if any(len(text) > MAX_LINE_CHARACTERS for text in own.values()):
+                raise overlong(f"{self._path}, sheet {self.title!r}, row {number}")
             for merge in self._merges.get(number, ()):
                 last = min(merge.max_col, merge.min_col + _MAX_SPAN) if as_document else merge.min_col
                 merged |= dict.fromkeys(range(merge.min_col, last + 1), (own.get(merge.min_col, ""), merge.max_row))
             merged = {x: entry for x, entry in merged.items() if number <= entry[1]}
             if any(own.values()):
-                own |= {x: text for x, (text, _) in merged.items()}
-                yield number, [own.get(x, "") for x in range(1, max(own) + 1)]
+                yield number, own | {x: text for x, (text, _) in merged.items()}
 
 
 def _text(cell: Any, as_document: bool) -> str:

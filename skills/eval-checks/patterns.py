@@ -11,6 +11,8 @@ from lladar_core import Json
 
 _SECONDS = 1.0
 _PATIENCE = 3
+_MAX_UNROLLED = 200_000
+_PIECE = re.compile(r"\{(\d{1,12})(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|.", re.S)
 _PLAIN = str.maketrans("‘’“”‐‑–−", "''\"\"----")
 _EMPHASIS = re.compile(r"\*+|`+")
 _HAN_SPACE = re.compile(r" (?=[\u3400-\u9fff])|(?<=[\u3400-\u9fff]) ")
@@ -45,6 +47,8 @@ class Expressions:
     def found(self, pattern: str, answer: str) -> bool:
         import regex
 
+        if _unrolled(pattern) > _MAX_UNROLLED:
+            raise CannotCheck(f"The regular expression repeats over {_MAX_UNROLLED:,} times. Lower its counts.")
         # Once a pattern has proved slow, a second for each of a thousand answers would be a hang too.
         seconds = _SECONDS if self._timeouts[pattern] < _PATIENCE else _SECONDS / 100
         try:
@@ -52,6 +56,21 @@ class Expressions:
         except (TimeoutError, MemoryError):
             self._timeouts[pattern] += 1
             raise CannotCheck("The regular expression took too long. Simplify its nested repeats.") from None
+
+
+@lru_cache(256)
+def _unrolled(pattern: str) -> int:
+    """Its length with each counted repeat written out, which `regex` does before its time limit starts."""
+    groups, last = [0], 0
+    for piece in _PIECE.finditer(pattern):
+        if piece[0] == "(":
+            groups.append(0)
+        elif piece[1]:
+            groups[-1] += last * max(0, int(piece[1]) - 1)
+        else:
+            last = groups.pop() if piece[0] == ")" and groups[1:] else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 def schema_misfit(schema: Json, answer: str) -> str | None:

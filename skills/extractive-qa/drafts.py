@@ -25,7 +25,7 @@ class Draft:
     quality: float
     """From 0 to 1: how surely the rule that made it gives a good question."""
     support: str = ""
-    """The plain sentence or row label that the answer comes from."""
+    """The plain sentence that the answer comes from, or its row's labels with `|` between them."""
     offset: int = 0
     """Where `support` starts in the passage's plain text."""
     label: str = ""
@@ -66,7 +66,7 @@ class Draft:
         return 0, len(self.passage.text)
 
     def _row(self) -> tuple[int, int]:
-        cells = {_MARKUP.sub("", self.support), _MARKUP.sub("", self.answer)}
+        cells = set(_MARKUP.sub("", f"{self.support}|{self.answer}").split("|"))
         lines = re.finditer(".+", self.passage.text)
         rows = (line.span() for line in lines if cells <= set(_MARKUP.sub("", line[0]).split("|")))
         return next(rows, (0, len(self.passage.text)))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lladar_core import Passage
 
@@ -25,44 +27,101 @@ _ATTRIBUTE_KEY = re.compile(r"(?:feature|spec|specification|metric|attribute|cha
 _ATTRIBUTE_COLUMN = re.compile(r"\b(?:status|version|date|since|price|cost|default|limit|introduced|added)$", re.I)
 _NO_VALUE = re.compile(
     r"\W*|n/?a|none|tb[ad]|\(?vari(?:es|ous)\)?|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*"
-    r"|#[A-Z/0]+[!?]|#N/A|nan|inf|[無无是否有]|同上",
+    r"|#[A-Z/0]+[!?]|#N/A|nan|inf|ditto|same|[無无是否有]|同上",
     re.I,
 )
 _GUESSABLE = re.compile(r"(?:string|number|integer|bool(?:ean)?|object|array|true|false|null)\b", re.I)
+_TOTAL = re.compile(r"(?:grand )?totals?|[合總总][計计]", re.I)
+_SUBTOTAL = re.compile(r"sub-?total:?|小[計计]", re.I)
+_SCALE = re.compile(r"\bin (?:thousands|millions|billions)\b(?: of \w+)?|[單单]位[:：] ?\w+")
 _NUMBERED = ("port", "level", "tier", "grade", "zone", "room", "step", "version", "code", "band", "year")
 _MAX_ANSWER_WORDS, _MAX_LABEL_WORDS = 5, 22
+
+
+class _Entry(NamedTuple):
+    """A row that can be told from the others."""
+
+    cells: tuple[str, ...]
+    label: str
+    group: str
+    """The case that it is one of several rows for, in words."""
+    support: str
 
 
 def ask(table: Passage, page: Page) -> Iterator[Draft]:
     header, *rows = table.rows
     if len(header) == 2 and (header[0] == header[1] or _is_figure(header[1], page)):
         header, rows = ("", ""), [header, *rows]
-    elif len(header) < 2 or (any(header) and len(set(header)) < len(header)):
+    elif len(header) < 2 or (any(header) and len(set(header)) < len(header)) or _is_a_row(header, rows):
         return
     key = 1 if len(header) > 2 and _IDLE_COLUMN.fullmatch(header[0]) else 0
     if _ATTRIBUTE_KEY.fullmatch(header[key]) and any(map(_ATTRIBUTE_COLUMN.search, header)):
         header = (*header[:key], "name", *header[key + 1 :])  # Its rows are things, though they are called features.
-    labels = Counter(row[key] for row in rows if len(row) == len(header))
-    rows = [row for row in rows if len(row) == len(header) and labels[row[key]] == 1 and _is_label(row[key])]
+    key, entries = _entries(header, [row for row in rows if len(row) == len(header)], key)
     chinese, caption = is_chinese("".join(header) or table.plain[:200]), _caption(table.lead)
+    scale = _SCALE.search(f"{''.join(table.heading[-1:])}\n{table.lead}")
     for column, name in list(enumerate(header))[key + 1 :]:
         if _IDLE_COLUMN.fullmatch(name) or (not name and len(header) > 2):
             continue
-        values = Counter(row[column] for row in rows)
-        for label, value in ((row[key], row[column]) for row in rows):
+        values = Counter(entry.cells[column] for entry in entries)
+        for cells, label, group, support in entries:
+            value = cells[column]
             if _PROSE_COLUMN.fullmatch(name):
                 if values[value] == 1 and (question := _ask_name(header[key], label, value, chinese)):
-                    yield Draft("table", question, label, table, 0.75, label, label=caption)
+                    yield Draft("table", question, label, table, 0.75, support, label=caption)
             elif length(value) <= _MAX_ANSWER_WORDS and not _NO_VALUE.fullmatch(value) and value != label:
                 answer = re.sub(r"(?:\[\d+\]|[*†‡.。])+$", "", value)
                 if question := (_in_chinese if chinese else _in_english)(header[key], name, label, answer):
-                    guessable = values[value] > max(2, len(rows) / 2) or _GUESSABLE.match(value)
+                    unit = scale[0] if scale and re.fullmatch(r"\W?[\d,.]+", answer) else ""
+                    question = _narrowed(question, group, unit)
+                    guessable = values[value] > max(2, len(entries) / 2) or _GUESSABLE.match(value)
                     quality = (
                         (0.9 if page.quantities(value) else 0.7)
                         - max(0, length(question) - 15) / 50
                         - 0.3 * bool(guessable)
                     )
-                    yield Draft("table", question, answer, table, quality, label, label=caption)
+                    yield Draft("table", question, answer, table, quality, support, label=caption)
+
+
+def _entries(header: Sequence[str], rows: Sequence[tuple[str, ...]], key: int) -> tuple[int, list[_Entry]]:
+    """The column that names the rows, and the rows. Where the first only groups them, it is the second."""
+    # People write a group's name on its first row only. But a last row with no name is the sum.
+    if len(rows) > 2 and not rows[-1][key] and all(row[key] for row in rows[:-1]) and not _is_word(rows[-1][key + 1]):
+        rows = rows[:-1]
+    groups = list(itertools.accumulate((row[key] for row in rows), lambda above, own: own or above))
+    sizes, seconds = Counter(groups), [row[key + 1] for row in rows]
+    is_grouped = len(header) > key + 2 and 2 * sum(sizes[group] > 1 for group in groups) >= len(rows)
+    is_grouped &= not any(kind.fullmatch(header[key + 1]) for kind in (_IDLE_COLUMN, _PROSE_COLUMN, _VALUE_COLUMN))
+    if not (is_grouped and (all(map(_is_word, filter(None, seconds))) or 2 * len(set(seconds)) <= len(seconds))):
+        return key, [
+            _Entry(row, row[key], "", row[key]) for row in rows if sizes[row[key]] == 1 and _is_label(row[key])
+        ]
+    pairs, kind = Counter(zip(groups, seconds, strict=True)), header[key]
+    named = "" if _PLAIN_KEY.fullmatch(kind) else f"{kind}：" if is_chinese(kind) else f"{_lowered(kind)}: "
+    return key + 1, [
+        _Entry(row, second, named + group, f"{row[key]}|{second}")
+        for row, group, second in zip(rows, groups, seconds, strict=True)
+        if pairs[group, second] == 1 and _is_label(group) and _is_label(second)
+    ]
+
+
+def _narrowed(question: str, *cases: str) -> str:
+    if not any(cases):
+        return question
+    if question.endswith("？"):
+        return f"{question[:-1]}（{'，'.join(filter(None, cases))}）？"
+    return f"{question[:-1]} ({', '.join(filter(None, cases))})?"
+
+
+def _is_word(cell: str) -> bool:
+    return not re.match(r"\W*(?:[A-Z]{1,3}\W+)?\d", cell)
+
+
+def _is_a_row(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the table has no header: its first row has prices or measures just like those of the second."""
+    shapes = ([re.sub(r"\d[\d,.]*", "0", cell) for cell in row[1:]] for row in (header, *rows[:1]))
+    figures = [set(column) for column in zip(*shapes, strict=False) if not _is_word(column[0])]
+    return bool(header[0]) and all(len(shape) == 1 for shape in figures) and any(shape != {"0"} for shape in figures)
 
 
 def _is_figure(cell: str, page: Page) -> bool:
@@ -74,14 +133,15 @@ def _is_verb(word: str) -> bool:
 
 
 def _is_label(cell: str) -> bool:
-    return bool(re.search(r"\w", cell)) and length(cell) <= _MAX_LABEL_WORDS and "{" not in cell
+    is_name = bool(re.search(r"\w", cell)) and "{" not in cell and not _SUBTOTAL.fullmatch(cell)
+    return is_name and length(cell) <= _MAX_LABEL_WORDS
 
 
 def _caption(lead: str) -> str:
     """The line above a table, where it names the table instead of pointing at it."""
     caption = re.sub(r"^(?:(?:These|Here|Below) (?:are|is) |Table \d+[.:] )", "", lead).rstrip(":： ")
     pointing = DEPENDENT.search(caption) or re.search(
-        r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下", caption
+        r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下|^[\w ]*ed(?: on)?: ", caption
     )
     return "" if pointing or length(caption) > 12 or AUXILIARIES.intersection(caption.split()) else caption
 
@@ -103,7 +163,7 @@ def _in_chinese(key: str, column: str, label: str, answer: str) -> str:
         return f"{label}是{asking}？"
     if _PLAIN_KEY.fullmatch(key) and column.endswith(("版", "方案", "卡")):
         label, column = column, label
-    row = f"「{label}」" if _PLAIN_KEY.fullmatch(key) else f"{key}「{label}」"
+    row = f"「{label}」" if _PLAIN_KEY.fullmatch(key) or _TOTAL.fullmatch(label) else f"{key}「{label}」"
     return f"{row}的{column}是{asking}？"
 
 
@@ -141,6 +201,8 @@ def _ask_attribute(label: str, answer: str) -> str:
 
 
 def _row(key: str, label: str) -> str:
+    if _TOTAL.fullmatch(label):
+        return "in total"
     if re.match("(?:If|When) .*[^?]$", key):
         first, space, rest = label.partition(" ")
         return f"{decapitalize(key)} {first.lower() if first == 'A' else _lowered(first)}{space}{rest}"
