@@ -10,7 +10,17 @@ Rows = tuple[tuple[str, ...], ...]
 
 AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*(?:[A-Z]{1,3}\W*)?\d")
 """A cell that starts with a figure. A year may as well name a column."""
+_IN_PLACE_OF_AN_AMOUNT = re.compile(
+    r"\W+|free\b.*|n/a|tb[acd]|none|included|unlimited|closed|varies|(?:on|by|call|ask|contact|see) .*"
+    r"|免[費费]|不限|[無无]|另[議议]|面[議议]",
+    re.I,
+)
+_VACUOUS = re.compile(r"values?|details?|data|info(?:rmation)?", re.I)
 _MAX_DEPTH = 3
+
+
+def has_only_names(row: Sequence[str]) -> bool:
+    return not any(AMOUNT.match(cell) or _IN_PLACE_OF_AN_AMOUNT.fullmatch(cell) for cell in row)
 
 
 def with_one_header(rows: Rows) -> Rows:
@@ -23,19 +33,14 @@ def with_one_header(rows: Rows) -> Rows:
 
 def extends_header(header: Sequence[Sequence[str]], row: Sequence[str], below: Sequence[str]) -> bool:
     """Whether a row divides the header's columns, or gives their units. All have one width."""
-    paths, corner = _paths([*header, row]), "".join(above[0] for above in header[-1:])
-    divided = [
-        x
-        for x, (left, right) in enumerate(itertools.pairwise(paths), 1)
-        if left[-2] and left[:-1] == right[:-1] and right[-1] not in ("", left[-1])
-    ]
-    has_only_names = not any(map(AMOUNT.match, row))
+    paths, corner = _paths([*header, row]), header[-1][0]
+    divides = any(a[-2] and a[:-1] == b[:-1] and b[-1] not in ("", a[-1]) for a, b in itertools.pairwise(paths))
     if row[0] not in ("", corner):
-        return bool(divided) and has_only_names and (not corner or all(AMOUNT.match(below[x]) for x in divided))
+        return divides and has_only_names(row) and not (corner and has_only_names(below[1:]))
     # One word alone is more likely the name of the rows that follow.
     units = {cell: under for cell, under in zip(row[1:], below[1:], strict=True) if cell}
     are_units = len(units) > 1 or "".join(units).startswith(("(", "（"))
-    return bool(divided) or (has_only_names and are_units and not row[0] and all(map(AMOUNT.match, units.values())))
+    return divides or (are_units and not row[0] and has_only_names(row) and all(map(AMOUNT.match, units.values())))
 
 
 def _paths(header: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
@@ -51,6 +56,7 @@ def _paths(header: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
 
 
 def _name(path: Sequence[str]) -> str:
-    first, *others = list(dict.fromkeys(filter(None, path))) or [""]
+    *groups, own = list(dict.fromkeys(filter(None, path))) or [""]
+    first, *others = [*itertools.filterfalse(_VACUOUS.fullmatch, groups), own]
     others = [re.sub(r"^[(（]([^()（）]*)[)）]$", r"\1", name) for name in others]
     return f"{first} ({', '.join(others)})" if others else first

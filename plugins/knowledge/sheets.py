@@ -11,7 +11,7 @@ from lladar_core import Context, LladarError
 from lladar_core.services.sheets import Sheets
 
 from .blocks import Block, Parsed, faq_columns, laid_out, squeeze, table
-from .headers import AMOUNT, extends_header
+from .headers import AMOUNT, extends_header, has_only_names
 from .outputs import are_record_columns
 
 Row = list[str]
@@ -20,11 +20,6 @@ _SIGNED = re.compile(r"(?:last )?\w{3,}ed(?: by| on)?|author|owner|製表人?|�
 _COLUMN_NAME = re.compile(
     r"(?:\w+ )?(?:price|fee|cost|deposit|rate|amount|quantity|name|phone|e-?mail|address|description|status)"
     r"|[價价]格|[單单][價价]|[費费]用|押金|金[額额]|[數数]量|名[稱称]|姓名|[電电][話话]|地址",
-    re.I,
-)
-_IN_PLACE_OF_AN_AMOUNT = re.compile(
-    r"\W+|free\b.*|n/a|tb[acd]|none|included|unlimited|closed|varies|(?:on|by|call|ask|contact|see) .*"
-    r"|免[費费]|不限|[無无]|另[議议]|面[議议]",
     re.I,
 )
 
@@ -109,7 +104,7 @@ def _is_preamble(row: Row, below: Row, widest: int) -> bool:
 
 def _heads(row: Row, last: Row, below: Row, parted: bool) -> bool:
     """Whether a row starts another table: it has only names, and a gap or amounts set it apart."""
-    if not last or any(AMOUNT.match(cell) or _IN_PLACE_OF_AN_AMOUNT.fullmatch(cell) for cell in row):
+    if not last or not has_only_names(row):
         return False
     if parted:
         return any(map(AMOUNT.match, [*last, *below])) or any(map(_COLUMN_NAME.fullmatch, row))

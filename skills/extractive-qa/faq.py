@@ -88,6 +88,8 @@ def _ask_entry(asked: re.Match[str], passage: Passage, following: Sequence[Passa
         reply, offset, following = following[0], 0, following[1:]
     elif not marked and "\n" not in asked[0]:
         return
+    elif passage.kind == "heading" and following and not VERDICT.match(passage.plain, offset):
+        return  # The rest of the heading is more of the question, since the answer is under it.
     if reply.kind != "paragraph" and reply is not passage:
         return
     if mark := _ANSWER_MARK.match(reply.plain, offset):

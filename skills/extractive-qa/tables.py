@@ -34,6 +34,7 @@ _GUESSABLE = re.compile(r"(?:string|number|integer|bool(?:ean)?|object|array|tru
 _TOTAL = re.compile(r"(?:grand )?totals?|[合總总][計计]", re.I)
 _SUBTOTAL = re.compile(r"sub-?total:?|小[計计]", re.I)
 _SCALE = re.compile(r"\bin (?:thousands|millions|billions)\b(?: of \w+)?|[單单]位[:：] ?\w+")
+_PROVENANCE = re.compile(r"\W*(?:[\w ]*ed(?: on| by)?|source|author|owner|date)[: ]*: ", re.I)
 _NUMBERED = ("port", "level", "tier", "grade", "zone", "room", "step", "version", "code", "band", "year")
 _MAX_ANSWER_WORDS, _MAX_LABEL_WORDS = 5, 22
 
@@ -70,7 +71,7 @@ def ask(table: Passage, page: Page) -> Iterator[Draft]:
                 if values[value] == 1 and (question := _ask_name(header[key], label, value, chinese)):
                     yield Draft("table", question, label, table, 0.75, support, label=caption)
             elif length(value) <= _MAX_ANSWER_WORDS and not _NO_VALUE.fullmatch(value) and value != label:
-                answer = re.sub(r"(?:\[\d+\]|[*†‡.。])+$", "", value)
+                answer = re.sub(r"^\*+|(?:\[\d+\]|[*†‡.。])+$", "", value)
                 if question := (_in_chinese if chinese else _in_english)(header[key], name, label, answer):
                     unit = scale[0] if scale and re.fullmatch(r"\W?[\d,.]+", answer) else ""
                     question = _narrowed(question, group, unit)
@@ -140,8 +141,10 @@ def _is_label(cell: str) -> bool:
 def _caption(lead: str) -> str:
     """The line above a table, where it names the table instead of pointing at it."""
     caption = re.sub(r"^(?:(?:These|Here|Below) (?:are|is) |Table \d+[.:] )", "", lead).rstrip(":： ")
+    if _PROVENANCE.match(caption):
+        return ""
     pointing = DEPENDENT.search(caption) or re.search(
-        r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下|^[\w ]*ed(?: on)?: ", caption
+        r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下", caption
     )
     return "" if pointing or length(caption) > 12 or AUXILIARIES.intersection(caption.split()) else caption
 
