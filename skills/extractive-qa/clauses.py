@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from .grammar import parse
 from .lexicon import verb
@@ -66,6 +67,7 @@ _DIGRESSION = re.compile(
 )
 
 
+@lru_cache(maxsize=2**10)
 def tidy(text: str) -> str:
     text = _FILLER.sub("", _ASIDE.sub("", text))
     for pattern, replacement in _PLAINER:

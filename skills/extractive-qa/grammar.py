@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .lexicon import is_a, is_command, is_participle, lemma, verb
 from .words import AUXILIARIES, CONNECTIVES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, PRONOUNS, is_plural
@@ -26,6 +27,7 @@ class Clause:
     imperative: bool = False
 
 
+@lru_cache(maxsize=2**10)
 def parse(text: str) -> Clause | None:
     """Split the opening of a main clause, or give up where its verb is in doubt."""
     words = text.split()

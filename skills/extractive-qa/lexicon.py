@@ -43,6 +43,7 @@ def is_a(word: str, part: str) -> bool:
     return part in _lemmas(word)
 
 
+@lru_cache(maxsize=2**16)
 def lemma(word: str) -> str:
     """The verb that this is a form of, or else nothing."""
     bases = _lemmas(word).get("VERB") or ("",)
@@ -64,6 +65,7 @@ def verb(word: str) -> Verb | None:
     return Verb(base, "does" if word.endswith("s") else "did")
 
 
+@lru_cache(maxsize=2**10)
 def stems(text: str) -> frozenset[str]:
     return frozenset((lemma(word) or word)[:6] for word in content(text))
 

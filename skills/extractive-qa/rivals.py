@@ -8,10 +8,13 @@ from collections.abc import Sequence
 
 from .candidates import Candidate, candidates
 from .pages import Section
+from .words import word_set
 
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]{3,}")
 _MAX_SEARCHED, _MAX_READ = 2000, 30
 """How many sections are searched for one question's words, and how many are then read. They keep the work linear."""
+_ASKING = word_set("what which who when where how many much does can should the for are use value 多 少 幾 几 是 的")
+"""A question may have these from its rule, and its section by chance."""
 
 
 class Library:
@@ -53,32 +56,3 @@ class Library:
         alike = [other for s in sections[:_MAX_READ] for other in self.candidates(s).get(candidate.key, ())]
         differ = len({other.answer for other in (candidate, *alike)}) > 1
         return alike, differ and (len(having) > _MAX_SEARCHED or len(sections) > _MAX_READ)
-
-
-_ASKING = frozenset(
-    [
-        "what",
-        "which",
-        "who",
-        "when",
-        "where",
-        "how",
-        "many",
-        "much",
-        "does",
-        "can",
-        "should",
-        "the",
-        "for",
-        "are",
-        "use",
-        "value",
-        "多",
-        "少",
-        "幾",
-        "几",
-        "是",
-        "的",
-    ]
-)
-"""A question may have these from its rule, and its section by chance."""

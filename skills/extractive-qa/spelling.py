@@ -21,13 +21,14 @@ class Spelling:
     lower: frozenset[str]
     names: frozenset[str]
     prose: str
+    lower_prose: str
 
     @classmethod
     def of(cls, source: Source) -> Spelling:
         prose = "\n".join(passage.plain for passage in source.passages if passage.kind in ("paragraph", "list_item"))
         titled = (word for word in re.findall(r"\b[A-Z][a-z]+\b", source.title) if not _COMMON_ENDING.search(word))
         names = frozenset((*_LONE_CAPITAL.findall(prose), *titled))
-        return cls(frozenset(re.findall(r" ([a-z]+)", prose)), names, prose[:_SAMPLE])
+        return cls(frozenset(re.findall(r" ([a-z]+)", prose)), names, prose[:_SAMPLE], prose[:_SAMPLE].lower())
 
     def phrase(self, heading: str) -> str:
         """A heading's words as the prose would write them."""

@@ -125,7 +125,7 @@ def _is_talked_of(topic: str, page: Page) -> bool:
     """A heading that the prose never uses, such as "Implementation", is a signpost and no subject."""
     first, _, others = topic.lower().partition(" ")
     name = others if first in DETERMINERS else topic.lower()
-    return _is_activity(topic) or (f" {name}" in page.spelling.prose.lower() and not is_gerund(name))
+    return _is_activity(topic) or (f" {name}" in page.spelling.lower_prose and not is_gerund(name))
 
 
 def _is_activity(topic: str) -> bool:
@@ -202,7 +202,8 @@ def _with_article(topic: str, page: Page) -> str:
     first, noun = topic.split()[0].lower(), topic.split()[-1]
     if first in DETERMINERS or is_gerund(first):
         return decapitalize(topic)
-    uses = re.findall(rf"(?:\b(the|an?|your) )?\b{re.escape(topic)}\b", page.spelling.prose, re.I)
+    prose = page.spelling.prose if topic.lower() in page.spelling.lower_prose else ""  # far quicker than the search
+    uses = re.findall(rf"(?:\b(the|an?|your) )?\b{re.escape(topic)}\b", prose, re.I) if prose else []
     is_thing = noun.islower() and is_a(noun, "NOUN") and not is_plural(noun) and " and " not in topic
     return f"{mode(uses).lower() if uses else 'the' * is_thing} {topic}".lstrip()
 

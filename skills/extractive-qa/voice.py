@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .lexicon import is_a
 from .words import AUXILIARIES, CONNECTIVES, PREPOSITIONS
@@ -26,6 +27,7 @@ _AGREEMENT = (
 )
 
 
+@lru_cache(maxsize=2**10)
 def as_asked(question: str) -> str:
     words = _PLURAL if _SEVERAL.search(question) else {}
     question = _PERSON.sub(lambda match: words.get(word := _swapped(match), word), question)

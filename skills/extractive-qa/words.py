@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-DETERMINERS = _words("a an the each every all any some no your our their its his her my both most either")
-PREPOSITIONS = _words(
+DETERMINERS = word_set("a an the each every all any some no your our their its his her my both most either")
+PREPOSITIONS = word_set(
     "about above across after against among around as at before behind below between beyond by during for from in "
     "including inside into near of off on onto outside over per prior since than through throughout to toward "
     "towards under until up upon via with within without"
 )
-AUXILIARIES = _words(
+AUXILIARIES = word_set(
     "is are was were am has have had do does did can cannot could may might must shall should will would"
 )
-PRONOUNS = _words("i you we they he she it there")
-CONNECTIVES = _words(
+PRONOUNS = word_set("i you we they he she it there")
+CONNECTIVES = word_set(
     "and or but nor so if when whenever unless because while whereas although though once where that which who whom "
     "whose whether what how why"
 )
-FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | AUXILIARIES | PRONOUNS | CONNECTIVES | _words("be been me us them")
+FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | AUXILIARIES | PRONOUNS | CONNECTIVES | word_set("be been me us them")
 
 DEPENDENT = re.compile(
     r"\b(?:this|these|those(?! who| with)|such(?! as)|the (?:following|same(?! time)|given|former|latter|other|rest"
@@ -78,6 +79,7 @@ def tokens(text: str) -> list[str]:
     return [_SAME.get(token) or (token if token[:-1] in _SAME else token.removesuffix("s")) or token for token in found]
 
 
+@lru_cache(maxsize=2**10)
 def content(text: str) -> frozenset[str]:
     return frozenset(tokens(text)) - FUNCTION_WORDS
 
