@@ -25,10 +25,27 @@ def has_only_names(row: Sequence[str]) -> bool:
 
 def with_one_header(rows: Rows) -> Rows:
     """`Price` over `Month` and `Year` becomes `Price (Month)` and `Price (Year)`."""
+    if is_title(rows):
+        return (rows[0], *with_one_header(rows[1:]))
     depth = 1
     while depth < min(_MAX_DEPTH, len(rows) - 1) and extends_header(rows[:depth], rows[depth], rows[depth + 1]):
         depth += 1
     return rows if depth == 1 else (tuple(map(_name, _paths(rows[:depth]))), *rows[depth:])
+
+
+def is_title(rows: Rows) -> bool:
+    """Whether the first row is one cell across the table, with the header under it."""
+    if len(rows) < 3:
+        return False
+    first, second, *body = rows
+    if not (is_merged(first) and has_only_names(second)) or is_merged(second) or second[0] == first[0]:
+        return False
+    # Two columns may as well be names and their values.
+    return len(first) > 2 or not any(has_only_names(row[1:]) for row in body)
+
+
+def is_merged(row: Sequence[str]) -> bool:
+    return len(row) > 1 == len(set(row)) and bool(row[0])
 
 
 def extends_header(header: Sequence[Sequence[str]], row: Sequence[str], below: Sequence[str]) -> bool:

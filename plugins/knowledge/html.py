@@ -12,7 +12,8 @@ from pathlib import Path
 from lladar_core import Context
 from lladar_core.toolkit import read_text
 
-from .blocks import MAX_SPAN, MINOR_HEADING, Block, Kind, Parsed, laid_out, squeeze, table, unwrap
+from .blocks import MAX_SPAN, MINOR_HEADING, Block, Kind, Parsed, squeeze, table, unwrap
+from .extracted import laid_out
 from .marks import settled
 from .unseen import without_unseen
 

@@ -15,9 +15,10 @@ from pathlib import Path
 from lladar_core import Context, LladarError, Source
 from lladar_core.toolkit import counted, digest, read_bytes
 
-from .blocks import MAX_DOCUMENT_BYTES, Parsed, passages, squeeze
+from .blocks import MAX_DOCUMENT_BYTES, Parsed, squeeze
 from .corpus import Corpus
 from .outputs import is_data_file, is_ours
+from .passages import passages
 
 # Each is a module with a function `read`, imported when it is first needed.
 READERS = {

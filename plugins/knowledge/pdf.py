@@ -16,10 +16,13 @@ from pdfminer.pdfdocument import PDFPasswordIncorrect
 from lladar_core import Context, LladarError
 from lladar_core.toolkit import read_bytes
 
-from .blocks import Block, Parsed, laid_out, squeeze, table, unwrap
+from .blocks import Block, Parsed, squeeze, table, unwrap
+from .extracted import laid_out
 from .pdf_lines import Line, lines_of
 from .text import BULLET
 
+_TOP_ROWS = 4
+"""Within this many rows, a table has shown all its columns."""
 _SENTENCE_END = tuple(".!?:。！？：")
 _CLAUSE_NUMBER = re.compile(r"\(?\w{1,2}\)|\d+(?:\.\d+)*\.|[a-z]\.|[^\w$€£]")
 
@@ -71,7 +74,7 @@ def _blocks(lines: Sequence[Line]) -> Iterator[Block]:
         elif marks_code and first.size not in larger and all(line.typewriter for line in run):
             yield Block("code", "\n".join(line.text for line in run))
         elif len(run) > 1 and all(map(_is_row, run)):
-            yield table([""] * (len(run[-1].cells) - len(line.cells)) + line.cells for line in run)
+            yield table(_grid(run))
         elif len(text) < 150 and (first.size in larger or (first.bold and not text.endswith((".", ":")))):
             yield Block(
                 "heading", squeeze(text), 1 + (larger.index(first.size) if first.size in larger else len(larger))
@@ -84,6 +87,39 @@ def _blocks(lines: Sequence[Line]) -> Iterator[Block]:
 
 def _is_row(line: Line) -> bool:
     return len(line.cells) > 1 and not BULLET.match(line.text) and not _CLAUSE_NUMBER.fullmatch(line.cells[0])
+
+
+def _is_next_row(run: Sequence[Line], line: Line) -> bool:
+    widest = max(run[:_TOP_ROWS], key=lambda row: len(row.cells))
+    # A header's corner cell is often empty.
+    if len(line.cells) - len(widest.cells) in ((0, 1) if len(run) == 1 else (0,)):
+        return True
+    if not 0 < line.first - run[-1].last < 2.5 * line.size:
+        return False
+    if len(line.cells) < len(widest.cells):
+        return bool(_places(line, widest))
+    return len(run) < _TOP_ROWS and all(_places(row, line, is_top=row is run[0]) for row in run)
+
+
+def _places(line: Line, full: Line, is_top: bool = False) -> list[int]:
+    """The column of each cell of a row that has empty ones, or nothing if they do not line up.
+
+    A cell at the top may be centred over several columns, so there only its start tells.
+    """
+    places = []
+    for left, right in line.edges:
+        offsets = ((left - start, right - end, (left + right - start - end) / 2) for start, end in full.edges)
+        places += [x for x, off in enumerate(offsets) if min(map(abs, off[:1] if is_top else off)) < 3][:1]
+    return places if len(set(places)) == len(line.cells) else []
+
+
+def _grid(run: Sequence[Line]) -> Iterator[list[str]]:
+    full = max(run, key=lambda line: len(line.cells))
+    width = len(full.cells)
+    for line in run:
+        places = _places(line, full, is_top=line is run[0]) or range(width - len(line.cells), width)
+        cells = dict(zip(places, line.cells, strict=True))
+        yield [cells.get(x, "") for x in range(width)]
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[list[Line]]:
@@ -104,8 +140,7 @@ def _continues(run: Sequence[Line], line: Line, full_width: int) -> bool:
     if above.rows or line.rows:
         return line.opens_page and [len(row) for row in line.rows[:1]] == [len(row) for row in above.rows[:1]]
     if _is_row(above) and _is_row(line):
-        # A header's corner cell is often empty.
-        return len(line.cells) - len(above.cells) in ((0, 1) if len(run) == 1 else (0,))
+        return _is_next_row(run, line)
     if (above.size, above.bold) != (line.size, line.bold) or BULLET.match(line.text):
         return False
     # An unfinished sentence runs on across wide spacing, and to the next column or page.

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .blocks import Rows, squeeze, unwrap
+from .blocks import squeeze, unwrap
+from .headers import Rows
 from .marks import DOWN, UP
 
 Shape = dict[str, Any]

@@ -10,13 +10,18 @@ from pathlib import Path
 from lladar_core import Context, LladarError
 from lladar_core.services.sheets import Sheets
 
-from .blocks import Block, Parsed, faq_columns, laid_out, squeeze, table
+from .blocks import Block, Parsed, squeeze, table
+from .extracted import faq_columns, laid_out
 from .headers import AMOUNT, extends_header, has_only_names
 from .outputs import are_record_columns
 
 Row = list[str]
 _UNNAMED = re.compile(r"|(?:sheet|table|tabelle|feuil|hoja|工作表|シート) ?\d*", re.I)
-_SIGNED = re.compile(r"(?:last )?\w{3,}ed(?: by| on)?|author|owner|製表人?|制表人?|更新日期", re.I)
+_SIGNED = re.compile(
+    r"(?:last )?(?:prepar|updat|creat|approv|revis|review|export|issu|modifi)ed(?: by| on)?"
+    r"|author|[製制]表人?|更新日期",
+    re.I,
+)
 _COLUMN_NAME = re.compile(
     r"(?:\w+ )?(?:price|fee|cost|deposit|rate|amount|quantity|name|phone|e-?mail|address|description|status)"
     r"|[價价]格|[單单][價价]|[費费]用|押金|金[額额]|[數数]量|名[稱称]|姓名|[電电][話话]|地址",
@@ -57,7 +62,7 @@ def _blocks(rows: Sequence[Row]) -> Iterator[Block]:
             if header and texts[0].endswith(("?", "？")):
                 continue  # not answered yet
             yield from _tables(header, body)
-            text, body, parted = squeeze(" ".join(texts)), [], True
+            text, body, parted = _line(texts), [], True
             is_name = len(texts) == 1 < widest and len(text) < 80 and not re.search(r"[.。:：]$|[:：] ?\S", text)
             is_name = is_name and (bool(header) or level == 3 or any(below))
             yield Block("heading", text, level) if is_name else Block("paragraph", text)
@@ -71,6 +76,11 @@ def _blocks(rows: Sequence[Row]) -> Iterator[Block]:
             body.append(last := row)
             parted = False
     yield from _tables(header, body)
+
+
+def _line(row: Row) -> str:
+    *labels, last = filter(None, row)
+    return squeeze(": ".join([*(label.rstrip(":：") for label in labels), last]))
 
 
 def _filled(row: Row) -> Row:
@@ -106,14 +116,18 @@ def _heads(row: Row, last: Row, below: Row, parted: bool) -> bool:
     """Whether a row starts another table: it has only names, and a gap or amounts set it apart."""
     if not last or not has_only_names(row):
         return False
-    if parted:
-        return any(map(AMOUNT.match, [*last, *below])) or any(map(_COLUMN_NAME.fullmatch, row))
-    return any(_COLUMN_NAME.fullmatch(name) and AMOUNT.match(under) for name, under in _columns([row, below]))
+    columns = [column for column in _columns([row, last, below]) if any(column)]
+    if not parted:
+        return any(_COLUMN_NAME.fullmatch(name) and AMOUNT.match(under) for name, _, under in columns)
+    # A row of the same table that merely lacks its amounts has no names in their places.
+    is_whole = all(name or not under for name, _, under in columns[1:])
+    has_amounts = any(name and any(map(AMOUNT.match, others)) for name, *others in columns)
+    return is_whole and (has_amounts or any(map(_COLUMN_NAME.fullmatch, row)))
 
 
 def _tables(header: list[Row], body: list[Row]) -> Iterator[Block]:
     if not (body and any(map(any, header))):
-        yield from (Block("paragraph", squeeze(": ".join(filter(None, row)))) for row in body)
+        yield from (Block("paragraph", _line(row)) for row in body)
         return
     # An empty column parts two tables, if the one after it has labels of its own.
     parts: list[list[tuple[str, ...]]] = []

@@ -13,7 +13,8 @@ from pptx.shapes.group import GroupShape
 
 from lladar_core import Context
 
-from .blocks import Block, Parsed, laid_out, squeeze, table, unwrap
+from .blocks import Block, Parsed, squeeze, table, unwrap
+from .extracted import laid_out
 from .marks import DOWN, UP
 from .office import opened
 from .slide_layout import Box, in_order, title_of, without_margins

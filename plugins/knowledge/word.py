@@ -11,7 +11,8 @@ import docx
 
 from lladar_core import Context
 
-from .blocks import MAX_SPAN, MINOR_HEADING, Block, Parsed, laid_out, squeeze, table
+from .blocks import MAX_SPAN, MINOR_HEADING, Block, Parsed, squeeze, table
+from .extracted import laid_out
 from .marks import DOWN, UP
 from .office import opened
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lladar_core import Passage, Source
 from lladar_core.services.numbers import Numbers
@@ -70,8 +70,13 @@ class Page:
         lead = passage.lead or (above.plain if above and above.plain.endswith((":", "：")) else "")
         return any(_EXAMPLE.search(text) for text in (*passage.heading[1:], lead[-80:]))
 
-    def quantities(self, text: str) -> list[Quantity]:
-        return list(quantities(text, self.numbers))
+    def quantities(self, text: str) -> Sequence[Quantity]:
+        return _quantities(text, self)
+
+
+@lru_cache(maxsize=2**10)
+def _quantities(text: str, page: Page) -> Sequence[Quantity]:
+    return tuple(quantities(text, page.numbers))
 
 
 @dataclass(frozen=True, eq=False)

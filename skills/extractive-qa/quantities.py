@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from lladar_core.services.numbers import Amount, Code, Date, Mention, Numbers
 
@@ -51,8 +51,7 @@ class Quantity:
     """The words that stand in for it in a question, such as "how many days"."""
 
 
-@lru_cache(maxsize=2**10)
-def quantities(text: str, numbers: Numbers) -> tuple[Quantity, ...]:
+def quantities(text: str, numbers: Numbers) -> Iterator[Quantity]:
     """A range or a list of amounts is one quantity."""
     found: list[Quantity] = []
     for quantity in filter(None, (_quantity(text, mention) for mention in numbers.find(text))):
@@ -66,7 +65,8 @@ def quantities(text: str, numbers: Numbers) -> tuple[Quantity, ...]:
                 start -= len("between ")
             quantity = Quantity(kind, "", start, quantity.end, _ASKING.get(kind, quantity.asking))
         found.append(quantity)
-    return tuple(replace(q, text=text[q.start : q.end].removeprefix("port ")) for q in found)
+    for quantity in found:
+        yield replace(quantity, text=text[quantity.start : quantity.end].removeprefix("port "))
 
 
 def _continues(first: Quantity, second: Quantity) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,7 @@ from lladar_core import Passage
 
 from .drafts import Draft
 from .grammar import parse
-from .lexicon import is_a, is_person, verb
+from .lexicon import is_a, is_known, is_person, verb
 from .pages import Page
 from .words import AUXILIARIES, DEPENDENT, PREPOSITIONS, PRONOUNS, decapitalize, is_chinese, is_plural, length
 
@@ -25,6 +24,7 @@ _VALUE_COLUMN = re.compile(r"values?|details?|information|answer|[數数]?值|[�
 _PLAIN_KEY = re.compile(r"name|item|type|category|description|名[稱称]|[項项]目|", re.I)
 _ATTRIBUTE_KEY = re.compile(r"(?:feature|spec|specification|metric|attribute|characteristic|benefit)s?", re.I)
 _ATTRIBUTE_COLUMN = re.compile(r"\b(?:status|version|date|since|price|cost|default|limit|introduced|added)$", re.I)
+_ATTRIBUTE_ROW = re.compile(r"\b(?:fee|price|cost|deposit|phone|e-?mail|address|date|hours):?$", re.I)
 _NO_VALUE = re.compile(
     r"\W*|n/?a|none|tb[ad]|\(?vari(?:es|ous)\)?|unknown|x|yes|no|(?:see|same|contact) .*|.*(?:https?:|\{).*"
     r"|#[A-Z/0]+[!?]|#N/A|nan|inf|ditto|same|[無无是否有]|同上",
@@ -51,7 +51,7 @@ class _Entry(NamedTuple):
 
 def ask(table: Passage, page: Page) -> Iterator[Draft]:
     header, *rows = table.rows
-    if len(header) == 2 and (header[0] == header[1] or _is_figure(header[1], page)):
+    if len(header) == 2 and (header[0] == header[1] or _is_figure(header[1], page) or _is_a_fact(header, rows)):
         header, rows = ("", ""), [header, *rows]
     elif len(header) < 2 or (any(header) and len(set(header)) < len(header)) or _is_a_row(header, rows):
         return
@@ -89,7 +89,9 @@ def _entries(header: Sequence[str], rows: Sequence[tuple[str, ...]], key: int) -
     # People write a group's name on its first row only. But a last row with no name is the sum.
     if len(rows) > 2 and not rows[-1][key] and all(row[key] for row in rows[:-1]) and not _is_word(rows[-1][key + 1]):
         rows = rows[:-1]
-    groups = list(itertools.accumulate((row[key] for row in rows), lambda above, own: own or above))
+    groups = [row[key] for row in rows]
+    for y in range(1, len(groups)):
+        groups[y] = groups[y] or groups[y - 1]
     sizes, seconds = Counter(groups), [row[key + 1] for row in rows]
     is_grouped = len(header) > key + 2 and 2 * sum(sizes[group] > 1 for group in groups) >= len(rows)
     is_grouped &= not any(kind.fullmatch(header[key + 1]) for kind in (_IDLE_COLUMN, _PROSE_COLUMN, _VALUE_COLUMN))
@@ -129,6 +131,14 @@ def _is_figure(cell: str, page: Page) -> bool:
     return any(quantity.text == cell and quantity.kind != "year" for quantity in page.quantities(cell))
 
 
+def _is_a_fact(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a first row such as `Manager`, `Ann Lee` is no header: it has a name, and the rows are attributes."""
+    if _PLAIN_KEY.fullmatch(header[0]) or _ATTRIBUTE_KEY.fullmatch(header[0]):
+        return False
+    is_name = any(not is_known(word.lower()) for word in re.findall(r"\b[A-Z][a-z]+\b", header[1]))
+    return is_name and any(_ATTRIBUTE_ROW.search(row[0]) for row in rows)
+
+
 def _is_verb(word: str) -> bool:
     return word.endswith("s") and bool(verb(word))
 
@@ -141,7 +151,7 @@ def _is_label(cell: str) -> bool:
 def _caption(lead: str) -> str:
     """The line above a table, where it names the table instead of pointing at it."""
     caption = re.sub(r"^(?:(?:These|Here|Below) (?:are|is) |Table \d+[.:] )", "", lead).rstrip(":： ")
-    if _PROVENANCE.match(caption):
+    if _PROVENANCE.match(caption) or (re.search(r"[$€£]\d", caption) and parse(caption)):
         return ""
     pointing = DEPENDENT.search(caption) or re.search(
         r"[.。!]$|\b(?:table|overview|summary|\w+ed by)\b|[下如][表下列]|以下", caption

@@ -206,3 +206,10 @@ def test_checks_in_the_config():
     assert evaluate("responses.jsonl", config=config)["items"][0]["values"]["checks"] is False
     write(config, config.read_text().replace("not_contains", "not_contain"))
     assert "config.toml, line 4" in lladar("eval", "responses.jsonl", "--config", config, code=2).stderr
+
+
+def test_a_pattern_that_repeats_too_often_to_compile_is_not_checked():
+    patterns = ("b|((a{1000}){1000}){1000}", r"(?:[0-9a-f(]{64}\(){4}|x{2}y{900}|b")
+    huge, long = evaluated(*({"actual_response": "b", "checks": {"matches": p}} for p in patterns))["items"]
+    assert "checks" not in huge["values"] and "repeats over 200,000 times" in json.dumps(huge)
+    assert long["values"]["checks"] is True

@@ -1,5 +1,6 @@
 import io
 import shutil
+import zipfile
 from pathlib import Path
 
 import docx
@@ -192,6 +193,12 @@ def as_zip():
     return buffer.getvalue()
 
 
+def with_huge_xml(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file, file.open("a.xml", "w") as part:
+        for _ in range(201):
+            part.write(b" " * 2**20)
+
+
 @pytest.mark.parametrize(
     ("name", "make", "message"),
     [
@@ -205,6 +212,8 @@ def as_zip():
         ("scan.pdf", lambda path: write_pdf(path, []), "OCR"),
         ("locked.pdf", lambda path: write_pdf(path, [], password="open"), "password"),
         ("a.docx", lambda path: write(path, "hello"), "not a Word document"),
+        ("big.docx", with_huge_xml, "its text is over the limit of 200 MiB"),
+        ("cut.pdf", lambda path: Path(path).write_bytes(b"%PDF-1.4" + bytes(2**20)), "unfinished copy"),
         ("a.txt", lambda path: Path(path).write_bytes(as_zip()), "not (a )?text"),
     ],
 )

@@ -94,7 +94,7 @@ def test_a_reply_past_a_limit_fails_its_own_trial():
         "over the limit of 16 MiB": (200, itertools.repeat(b": ping\n\n" * 10_000), SSE),
         "over the limit of 200,000 events": (200, "data: a\n\n" * 200_001, SSE),
         "over the limit of 1,000 tool calls": {"answer": "A", "tool_calls": ["fare"] * 1001},
-        "more than 100 levels": nested(102),
+        "more than 100 levels": nested(101),
         "100 levels deep": nested(1_000_000),
         "over the limit of 4,194,304": {"answer": "a" * (2**22 + 1)},
         "sources and tool calls are over the limit": {"answer": "A", "sources": ["a" * 2**21]},

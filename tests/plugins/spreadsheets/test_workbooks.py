@@ -125,3 +125,30 @@ def test_a_plugin_adds_a_kind_of_table():
     write("pairs/pairs.py", code + f"    yield Row(dict(zip({FIELDS}, path.read_text().split())), path.name, 1)")
     Path("r.pairs").write_text("Fee? $4 $4")
     assert evaluate("r.pairs", plugin="pairs", verbose=False)["metrics"]["accuracy"]["value"] == 1
+
+
+def with_rows(xml):
+    workbook([FIELDS])
+    with zipfile.ZipFile("r.xlsx") as plain, zipfile.ZipFile("more.xlsx", "w") as more:
+        for name in plain.namelist():
+            more.writestr(name, plain.read(name).replace(b"</sheetData>", f"{xml}</sheetData>".encode()))
+    return "more.xlsx"
+
+
+def test_a_cell_is_read_up_to_its_limit_and_refused_past_it():
+    longest, header = "x" * 2**24, ",".join(FIELDS)
+    assert next(read_rows(write("r.csv", f"{header}\nA?,1,{longest}\n"), FIELDS)).fields["actual_response"] == longest
+    cell = f'<row><c t="inlineStr"><is><t>{longest}x</t></is></c></row>'
+    for path in (write("r.csv", f"{header}\nA?,1,{longest}x\n"), with_rows(cell)):
+        with pytest.raises(LladarError, match="2: a cell is over the limit of 16,777,216 characters"):
+            list(read_rows(path, FIELDS))
+
+
+def test_a_sheet_with_more_rows_than_a_spreadsheet_program_holds_is_refused():
+    with pytest.raises(LladarError, match="over the limit of 1,048,576 rows"):
+        list(read_rows(with_rows("<row/>" * 2**20)))
+
+
+def test_thirty_rows_of_titles_do_not_hide_the_separator():
+    path = write("r.csv", "Title\n" * 30 + ";".join(FIELDS) + "\nA?;1;2\n")
+    assert [row.fields["actual_response"] for row in read_rows(path, FIELDS)] == ["2"]
