@@ -21,12 +21,13 @@ from ..config.request import known_options
 from ..config.settings import Settings, host_options
 from ..discovery.catalog import Catalog
 from ..discovery.declarations import Option, flag_of
-from ..errors import ExitCode, LladarError
+from ..errors import Blocked, ExitCode, LladarError
 from ..files.journal import RESUMABLE
 from ..runtime.console import Console, logging_to
 
 _MODEL_OPTIONS = ("model", "env_file", "max_model_calls", "cache", "refresh_cache", "trace", "trace_console")
 _OWN, _MODEL, _COMMON = "Options", "Model options", "Common options"
+_NO_MEMORY = "There is not enough memory for this. Split the input, or use a sample of it."
 
 
 def shell_words(*words: object) -> str:
@@ -47,13 +48,14 @@ def _resume_command() -> str:
 def reporting_errors(resumable: bool = False) -> Iterator[None]:
     try:
         yield
-    except (LladarError, KeyboardInterrupt) as error:
+    except (LladarError, MemoryError, KeyboardInterrupt) as caught:
         if os.environ.get("LLADAR_DEBUG"):
             raise
+        error = Blocked(_NO_MEMORY) if isinstance(caught, MemoryError) else caught
         console = Console()
         expected = isinstance(error, LladarError)
         console.notice(f"Error: {' '.join(str(error).splitlines())}" if expected else "Interrupted.")
-        kept = RESUMABLE in getattr(error, "__notes__", ())
+        kept = RESUMABLE in getattr(caught, "__notes__", ())
         if resumable and (kept or not expected):
             console.notice(f"{RESUMABLE + ' ' if kept else ''}To continue: {_resume_command()}")
         code = error.exit_code if isinstance(error, LladarError) else ExitCode.INTERRUPTED

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -164,3 +165,16 @@ def test_a_workbook_is_read_as_it_is_shown():
     draft.sheet_state = "hidden"
     workbook.save("r.xlsx")
     assert read("r.xlsx") == [["Which postcode?", "02134", "02134"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+def test_running_out_of_memory_is_a_clear_error_and_no_failed_gate():
+    import resource
+
+    with write("r.jsonl", "").open("wb") as stream:
+        stream.truncate(2**30)
+    process = spawn("eval", "r.jsonl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
+    assert (process.communicate()[1].partition(" for")[0], process.returncode) == (
+        "Error: There is not enough memory",
+        4,
+    )
