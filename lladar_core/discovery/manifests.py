@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from ..files.locations import BUNDLED
@@ -33,22 +35,21 @@ def plugin_folders(extra: Iterable[Path] = ()) -> list[Path]:
 def installed_packages() -> list[str]:
     """The packages that declare our entry point."""
     # Asking importlib.metadata would double the start-up time, so first see whether it has anything to say.
-    if not any(ENTRY_POINT_GROUP.encode() in text for text in _entry_point_files()):
+    if not any(_has_entry_point(place, Path(place).stat().st_mtime_ns) for place in filter(os.path.isdir, sys.path)):
         return []
     from importlib.metadata import entry_points
 
     return sorted({entry.module for entry in entry_points(group=ENTRY_POINT_GROUP)})
 
 
-def _entry_point_files() -> Iterable[bytes]:
-    for place in filter(os.path.isdir, sys.path):
-        for entry in os.scandir(place):
-            if entry.name.endswith((".dist-info", ".egg-info")):
-                try:
-                    with open(entry.path + "/entry_points.txt", "rb") as stream:  # noqa: PTH123
-                        yield stream.read()
-                except OSError:
-                    continue
+@cache
+def _has_entry_point(place: str, _modified: int) -> bool:
+    for name in os.listdir(place):  # noqa: PTH208
+        if name.endswith((".dist-info", ".egg-info")):
+            with contextlib.suppress(OSError), open(f"{place}/{name}/entry_points.txt", "rb") as stream:  # noqa: PTH123
+                if ENTRY_POINT_GROUP.encode() in stream.read():
+                    return True
+    return False
 
 
 def package_folder(package: str) -> Path | None:

@@ -174,7 +174,5 @@ def test_running_out_of_memory_is_a_clear_error_and_no_failed_gate():
     with write("r.jsonl", "").open("wb") as stream:
         stream.truncate(2**30)
     process = spawn("eval", "r.jsonl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
-    assert (process.communicate()[1].partition(" for")[0], process.returncode) == (
-        "Error: There is not enough memory",
-        4,
-    )
+    assert process.communicate()[1].startswith("Error: There is not enough memory")
+    assert process.returncode == 4
