@@ -7,7 +7,7 @@ from .cli import main
 
 def run() -> None:
     # Cases and trials are many, live to the end and form no cycles, so frequent collections only cost time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     try:
         main(prog_name="lladar")
     finally:

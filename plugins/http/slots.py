@@ -35,37 +35,42 @@ def require_question(request: WebRequest, what: str) -> None:
 
 def filled(request: WebRequest, session: Session | None) -> tuple[str, dict[str, str], bytes | None]:
     """The URL, headers and body to send. Without a session, nothing is a slot."""
-
-    def value(match: re.Match[str]) -> Any:
-        if session is None:
-            return match[0]
-        if (name := match[1].lower()) == "session_id":
-            return session.id
-        if name == "question":
-            return session.messages[-1].content
-        messages = session.messages if name == "messages" else session.messages[:-1]
-        return [{"role": message.role, "content": message.content} for message in messages]
-
-    def text(match: re.Match[str]) -> str:
-        return found if isinstance(found := value(match), str) else _JSON.encode(found)
-
-    def encoded(match: re.Match[str]) -> str:
-        return quote(text(match), safe="") if session else match[0]
-
-    def within(node: Any) -> Any:
-        if isinstance(node, str):
-            return value(whole) if (whole := _SLOT.fullmatch(node)) else _SLOT.sub(text, node)
-        if isinstance(node, dict):
-            return {name: within(inner) for name, inner in node.items()}
-        return [within(inner) for inner in node] if isinstance(node, list) else node
-
-    headers = {name.title(): _SLOT.sub(encoded, line) for name, line in request.headers.items()}
+    headers = {name.title(): _in_url(line, session) for name, line in request.headers.items()}
     body = None
     if request.json_body is not None:
         headers.setdefault("Content-Type", "application/json")
-        body = _JSON.encode(within(request.json_body))
+        body = _JSON.encode(_in_json(request.json_body, session) if session else request.json_body)
     elif request.text_body is not None:
         is_form = "urlencoded" in headers.setdefault("Content-Type", FORM)
-        body = _SLOT.sub(encoded if is_form else text, request.text_body)
+        body = (_in_url if is_form else _in_text)(request.text_body, session)
     # Half of a surrogate pair cannot be UTF-8, and goes as JSON's escape.
-    return _SLOT.sub(encoded, request.url), headers, None if body is None else body.encode(errors="backslashreplace")
+    return _in_url(request.url, session), headers, None if body is None else body.encode(errors="backslashreplace")
+
+
+def _value(slot: re.Match[str], session: Session) -> Any:
+    if (name := slot[1].lower()) == "session_id":
+        return session.id
+    if name == "question":
+        return session.messages[-1].content
+    messages = session.messages if name == "messages" else session.messages[:-1]
+    return [{"role": message.role, "content": message.content} for message in messages]
+
+
+def _text(slot: re.Match[str], session: Session) -> str:
+    return found if isinstance(found := _value(slot, session), str) else _JSON.encode(found)
+
+
+def _in_text(text: str, session: Session | None) -> str:
+    return _SLOT.sub(lambda slot: _text(slot, session), text) if session else text
+
+
+def _in_url(text: str, session: Session | None) -> str:
+    return _SLOT.sub(lambda slot: quote(_text(slot, session), safe=""), text) if session else text
+
+
+def _in_json(node: Any, session: Session) -> Any:
+    if isinstance(node, str):
+        return _value(whole, session) if (whole := _SLOT.fullmatch(node)) else _in_text(node, session)
+    if isinstance(node, dict):
+        return {name: _in_json(inner, session) for name, inner in node.items()}
+    return [_in_json(inner, session) for inner in node] if isinstance(node, list) else node
