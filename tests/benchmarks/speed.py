@@ -11,12 +11,13 @@ import json
 import os
 import random
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 LLADAR = str(Path(sys.executable).with_name("lladar"))
@@ -65,10 +66,15 @@ def cost_of(*commands):
     return cost
 
 
-def medians(*jobs, rounds=7):
-    """The jobs take turns, so that a slow spell of the machine falls on all of them."""
-    costs = zip(*([cost_of(*job) for job in jobs] for _ in range(rounds)), strict=True)
-    return [sorted(tries, key=lambda cost: cost.wall)[rounds // 2] for tries in costs]
+def paired(jobs, measure="wall", rounds=11):
+    """The jobs take turns, so that a slow spell of the machine falls on all. Each is set against the first job."""
+    turns = [{name: cost_of(*commands) for name, commands in jobs.items()} for _ in range(rounds)]
+    floor = next(iter(jobs))
+    for name in jobs:
+        typical = Cost(*map(statistics.median, zip(*(astuple(turn[name]) for turn in turns), strict=True)))
+        ratios = [getattr(turn[name], measure) / getattr(turn[floor], measure) for turn in turns]
+        low, middle, high = statistics.quantiles(ratios)
+        show(name, typical, "" if name == floor else f"{middle:.2f}x the {measure} (quartiles {low:.2f}, {high:.2f})")
 
 
 async def serve_sums(latency):
@@ -114,11 +120,8 @@ def show(name, cost, note=""):
 
 def startup(arguments):
     """--version and --help, against importing click"""
-    flags = ("--version", "--help")
-    floor, *costs = medians([[sys.executable, "-c", "import click"]], *([[LLADAR, flag]] for flag in flags), rounds=41)
-    show("import click", floor)
-    for flag, cost in zip(flags, costs, strict=True):
-        show(flag, cost, f"{cost.wall / floor.wall:.2f}x")
+    ours = {flag: [[LLADAR, flag]] for flag in ("--version", "--help")}
+    paired({"import click": [[sys.executable, "-c", "import click"]], **ours}, rounds=41)
 
 
 def latency(arguments):
@@ -126,23 +129,25 @@ def latency(arguments):
     with agent(0.1, arguments.peers) as url:
         apart = run_and_judge(1000, url)
         together = [[LLADAR, "check", "--dataset", *apart[0][2:], "--fail-under", 1]]
-        ours, check, bare = medians(apart, together, [[sys.executable, "-c", BARE_LOOP, url]])
-        show("bare loop", bare)
-        show("run-agent and eval", ours, f"{ours.wall / bare.wall:.2f}x the time")
-        show("check, with reports", check, f"{check.wall / bare.wall:.2f}x the time")
-        for peer in ("aiohttp", "deepeval", "promptfoo", "inspect") if arguments.installed else ():
-            command = [sys.executable, arguments.peers / "peers.py", peer, "1000", str(CONCURRENCY), url]
-            result = json.loads(subprocess.check_output([*command, "--installed", arguments.installed]))
-            cost = Cost(result["wall_s"], result["cpu_s"], result["peak_rss_mib"])
-            show(peer, cost, f"{cost.wall / ours.wall:.2f}x lladar's time")
+        bare = [[sys.executable, "-c", BARE_LOOP, url]]
+        paired({"bare loop": bare, "run-agent and eval": apart, "check, with reports": together})
+        for peer in ("deepeval", "promptfoo", "inspect") if arguments.installed else ():
+            turns = [(cost_of(*bare), peer_cost(peer, url, arguments)) for _ in range(3)]
+            floor, cost = sorted(turns, key=lambda turn: turn[1].wall / turn[0].wall)[1]
+            show(peer, cost, f"{cost.wall / floor.wall:.2f}x the wall")
+
+
+def peer_cost(peer, url, arguments):
+    command = [sys.executable, arguments.peers / "peers.py", peer, "1000", str(CONCURRENCY), url]
+    result = json.loads(subprocess.check_output([*command, "--installed", arguments.installed]))
+    return Cost(result["wall_s"], result["cpu_s"], result["peak_rss_mib"])
 
 
 def throughput(arguments):
     """10,000 questions, an instant agent"""
     with agent(0, arguments.peers) as url:
-        ours, bare = medians(run_and_judge(10_000, url), [[sys.executable, "-c", BARE_LOOP, url]])
-        show("lladar", ours)
-        show("bare loop", bare, f"lladar takes {ours.cpu / bare.cpu:.2f}x the CPU")
+        bare = [[sys.executable, "-c", BARE_LOOP, url]]
+        paired({"bare loop": bare, "run-agent and eval": run_and_judge(10_000, url)}, "cpu")
 
 
 RECORDED_RUN = """
