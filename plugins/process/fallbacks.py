@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -27,6 +28,8 @@ _JS_HANDLER = re.compile(r"\.catch\s*(?=\()|\bcatch\s*(?:\([^()]*\))?\s*(?=\{)")
 _JS_TOKEN = re.compile(r"""//.*|/\*[\s\S]*?\*/|(["'])(?:\\.|(?!\1)[^\\\n])*+\1|`(?:\\.|[^\\`])*+`|[(){}]""")
 _SHORTEST_PART = 20
 _IS_FAILURE = re.compile(r"(?i)\b(?:(?:is|are|temporarily) unavailable|went wrong|technical|try again later)")
+_GAVE_UP = re.compile(r"(?i)went wrong|try again later|temporarily unavailable|稍[後后]再[試试]")
+_JS_RETURN = re.compile(r"[\s}]*return\s+(?=[\"'`])")
 
 
 class _Text(NamedTuple):
@@ -71,7 +74,8 @@ def _plain(text: str) -> str:
 
 def _in_python(files: list[Path]) -> Iterator[_Text]:
     nodes = [(file, node) for file in files for node in ast.walk(tree_of(file))]
-    inside = {part for _, node in nodes for handler in _handlers(node) for part in ast.walk(handler)}
+    handlers = [handler for _, node in nodes for handler in (*_handlers(node), *_last_resorts(node))]
+    inside = {part for handler in handlers for part in ast.walk(handler)}
     uses = [(_name(node), node in inside) for _, node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)]
     used = {name for name, in_handler in uses if in_handler}
     only_there = used - {name for name, in_handler in uses if not in_handler}
@@ -110,6 +114,23 @@ def _handlers(node: ast.AST) -> Iterator[ast.AST]:
                 yield node
 
 
+def _last_resorts(node: ast.AST) -> Iterator[ast.Return]:
+    """What is returned just after a `try` that would have returned an answer, or after a loop that retries one."""
+    block = getattr(node, "body", None)
+    for before, after in itertools.pairwise([*block, None] if isinstance(block, list) else ()):
+        lines: list[ast.stmt | None] = [before]
+        repeats = True
+        if isinstance(before, ast.For | ast.While):
+            lines, after = [*before.body], next(iter(before.orelse), after)
+            repeats = isinstance(before, ast.While) or _name(getattr(before.iter, "func", None)) == "range"
+        if not isinstance(after, ast.Return):
+            continue
+        for attempt in (line for line in lines if isinstance(line, ast.Try) and any(_handlers(line))):
+            only_on_failure = repeats and isinstance((attempt.orelse or attempt.body)[-1], ast.Return)
+            if only_on_failure or any(_GAVE_UP.search(str(text.value)) for text in _texts(after)):
+                yield after
+
+
 def _name(node: ast.AST | None) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
@@ -122,12 +143,14 @@ def _in_javascript(file: Path) -> Iterator[_Text]:
     source = text_of(file)
     spans = [(start.end(), _closing(source, start.end())) for start in _JS_HANDLER.finditer(source)]
     handlers = " ".join(source[start:end] for start, end in spans)
+    just_after = {found.end() for _, end in spans if (found := _JS_RETURN.match(source, end))}
     line, counted = 1, 0
     for token in (token for token in _JS_TOKEN.finditer(source) if token[0][0] in "\"'`"):
         line, counted = line + source.count("\n", counted, token.start()), token.start()
         constant = re.search(r"\bconst (\w+)\s*=\s*\Z", source[max(token.start() - 80, 0) : token.start()])
         uses = [len(re.findall(rf"\b{constant[1]}\b", text)) for text in (handlers, source)] if constant else [0, 0]
         inside = 0 < uses[0] == uses[1] - 1 or any(start < token.start() < end for start, end in spans)
+        inside = inside or (token.start() in just_after and bool(_GAVE_UP.search(token[0])))
         text = re.sub(r"\\(.)", lambda escape: " " if escape[1] in "nt" else escape[1], token[0][1:-1])
         yield _Text(text, f"{file.name}, line {line}", inside)
 

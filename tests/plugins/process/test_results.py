@@ -2,11 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from situation_support import scripted_situation
 
-from lladar_core import run_agent
+from lladar_core import Reply, run_agent
+from lladar_core.services.fallbacks import Fallbacks
+from lladar_core.toolkit import open_context
 from support import lladar, read_json, read_jsonl, serve, write, write_records
 
 AGENT = "python:bot.py:answer"
@@ -190,3 +193,36 @@ def test_other_ways_to_give_an_error_handlers_text(ask, handler):
     write("bot.py", f"{texts}\ndef answer(q):\n try: return TEXTS['up'] * int(q)\n except {handler}")
     down, up = ask(AGENT, questions=["down", "1"])
     assert ("error handler" in down, up) == (True, "Hello there.")
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "is_error"),
+    [
+        ("try: return model(q)\n except Exception: pass\n return TEXT", "Our elves are napping.", True),
+        ("for n in range(3):\n  try: return model(q)\n  except OSError: pass\n return TEXT", "We are napping.", True),
+        ("for n in range(3):\n  try: return model(q)\n  except OSError: pass\n else: return TEXT", "Not today.", True),
+        ("for m in [model]:\n  try: return m(q)\n  except OSError: pass\n return TEXT", "Do try again later.", True),
+        ("for m in []:\n  try: return m(q)\n  except OSError: pass\n return TEXT", "I do not know.", False),
+        ("try: return {}[q]\n except KeyError: pass\n return TEXT", "I do not know.", False),
+        ("try: print(q)\n except Exception: pass\n return TEXT", "I do not know.", False),
+    ],
+)
+def test_what_an_agent_says_once_every_attempt_has_failed_is_an_error(ask, body, text, is_error):
+    write("bot.py", f"def model(q): raise ConnectionError\ndef answer(q):\n {body.replace('TEXT', repr(text))}")
+    said = ask(AGENT, code=4 if is_error else 0)
+    assert "error handler" in said if is_error else said == [text]
+
+
+@pytest.mark.parametrize(
+    ("rest", "text", "is_error"),
+    [
+        ("catch (e) { return TEXT; }", "Our elves are napping.", True),
+        ("catch (e) { log(e); }\n return TEXT;", "Something went wrong.", True),
+        ("catch { }\n return TEXT;", "I do not know.", False),
+    ],
+)
+def test_a_scripts_text_for_a_failure_is_an_error(rest, text, is_error):
+    write("bot.js", f"function answer(q) {{\n try {{ return model(q); }} {rest.replace('TEXT', repr(text))}\n}}")
+    with open_context() as ctx:
+        marked = ctx.service(Fallbacks).marker([Path("bot.js")])
+    assert bool(marked(Reply(text)).failure) == is_error
