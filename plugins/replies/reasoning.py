@@ -18,5 +18,5 @@ def without_reasoning(text: str) -> str | None:
         _, found, rest = text.rpartition(closing)
         return rest.lstrip().removesuffix("<|return|>").removesuffix("<|end|>") if found and rest.strip() else None
     if "</think>" in text and "<think>" not in text:
-        return _CLOSING_ALONE.split(text)[-1].lstrip()
+        return _CLOSING_ALONE.split(text)[-1].lstrip() or None
     return text

@@ -596,6 +596,7 @@ ERRORS = {
     "openai, an older call": completion("function_call", content=None, function_call=CALL["function"]),
     "openai, only reasoning": completion(content="", reasoning_content=THOUGHT),
     "openai, an open thought": completion(content=f"<think>{THOUGHT}"),
+    "openai, a thought that a template opened": completion(content=f"{THOUGHT}</think>\n"),
     "openai, no choices": {"object": "chat.completion", "choices": [], "model": "m"},
     "openai, an assistant's run fails": sse(
         (
