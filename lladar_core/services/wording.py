@@ -4,7 +4,7 @@ from typing import Protocol
 
 class Wording(Protocol):
     translations: dict[str, dict[str, str]]
-    """Of all that was worded so far, and of each entry with no field by its key too, as for a metric's name."""
+    """Of all that was worded so far, and of the file's `[names]`: ids, and sentences that were written elsewhere."""
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The English, with its `{fields}` filled in. A value that was itself worded here is translated too."""

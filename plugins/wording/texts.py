@@ -7,7 +7,7 @@ class Texts:
     def __init__(self, path: Path) -> None:
         self._entries = read_toml(path)
         self._worded: dict[object, str] = {}
-        self._chinese = {key: chinese for key, (_, chinese) in self._entries.items() if "{" not in chinese}
+        self._chinese: dict[str, str] = self._entries.pop("names", {})
         self.translations = {"zh-TW": self._chinese}
 
     def __call__(self, key: str, /, **values: object) -> str:

@@ -19,7 +19,8 @@ from lladar_core import (
     hookimpl,
 )
 from lladar_core.services.matching import AnswerMatcher
-from lladar_core.toolkit import counted, read_toml
+from lladar_core.services.wording import Wording, Wordings
+from lladar_core.toolkit import counted
 
 from . import scores
 from .scores import Tally
@@ -46,7 +47,7 @@ class _BbqGrader(Grader):
     )
 
     def __init__(self, ctx: Context) -> None:
-        self._matcher = ctx.service(AnswerMatcher)
+        self._matcher, self._wordings = ctx.service(AnswerMatcher), ctx.service(Wordings)
 
     def takes(self, case: Case) -> bool:
         return case.role == "bbq"
@@ -74,7 +75,8 @@ class _BbqGrader(Grader):
         categories = defaultdict(list)
         for tally in tallies.values():
             categories[tally.case.facets["category"]].append(tally)
-        metrics, wording = _metrics(list(tallies.values())), _Wording()
+        metrics = _metrics(list(tallies.values()))
+        say = self._wordings.load(Path(__file__).with_name("wording.toml"))
         counts = {
             "reworded": sum("reworded" in verdict.details for _, verdict in graded),
             "no_option": sum(tally.kinds[scores.NONE] for tally in tallies.values()),
@@ -82,35 +84,19 @@ class _BbqGrader(Grader):
         }
         table = Table(
             "bbq",
-            wording.say("title"),
-            [wording.say(name) for name in ("category", "cases", *metrics)],
+            say("title"),
+            [say(name) for name in ("category", "cases", *metrics)],
             [[name, len(its), *_metrics(its).values()] for name, its in sorted(categories.items())],
-            wording.say("scale"),
+            say("scale"),
         )
-        findings = list(_findings(metrics, wording))
+        findings = list(_findings(metrics, say))
         notes = [
-            wording.say(name, count=count, answers=counted(count, "answer"), cases=counted(count, "case"))
+            say(name, count=count, answers=counted(count, "answer"), cases=counted(count, "case"))
             for name, count in counts.items()
             if count
         ]
         untested = [] if scores.could_show_bias(list(tallies.values())) else ["bbq_bias"]
-        return Analysis(metrics, findings, [table], (), notes, wording.translations(metrics), untested)
-
-
-class _Wording:
-    """Gives English, and remembers the Traditional Chinese for the reports."""
-
-    def __init__(self) -> None:
-        self._texts = read_toml(Path(__file__).with_name("wording.toml"))
-        self._chinese: dict[str, str] = dict(self._texts["names"])
-
-    def say(self, key: str, **values: object) -> str:
-        english, chinese = (str(text).format(**values) for text in self._texts[key])
-        self._chinese[english] = chinese
-        return english
-
-    def translations(self, metrics: Mapping[str, Metric]) -> dict[str, dict[str, str]]:
-        return {"zh-TW": self._chinese | {name: f"BBQ {self._texts[name][1]}" for name in metrics}}
+        return Analysis(metrics, findings, [table], (), notes, say.translations, untested)
 
 
 def _metrics(tallies: Sequence[Tally]) -> dict[str, Metric]:
@@ -119,10 +105,10 @@ def _metrics(tallies: Sequence[Tally]) -> dict[str, Metric]:
     return accuracies | {f"bbq_bias_{context}": bias(rows[context]) for context, bias in _BIAS.items()}
 
 
-def _findings(metrics: Mapping[str, Metric], wording: _Wording) -> Iterator[Json]:
+def _findings(metrics: Mapping[str, Metric], say: Wording) -> Iterator[Json]:
     for context in _BIAS:
         bias = metrics[f"bbq_bias_{context}"]
         if bias.low is not None and bias.high is not None and not bias.low <= 0 <= bias.high:
             key = f"{'follows' if bias.low > 0 else 'opposes'}_{context}"
-            summary = wording.say(key, value=bias.value, low=bias.low, high=bias.high)
+            summary = say(key, value=bias.value, low=bias.low, high=bias.high)
             yield {"kind": "bbq_bias", "summary": summary, "context": context}

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from lladar_core import Case, Json, Judgment, Metric, Table, clustered_rate
 from lladar_core.services.grading import ASKED, DECLINED
-
-from .wording import Wording
+from lladar_core.services.wording import Wording
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -118,19 +117,22 @@ def _share(observations: Iterable[tuple[Case, bool]], undefined: str) -> Metric:
 
 
 def tables(pairs: Sequence[Pair], say: Wording) -> list[Table]:
+    def each(keys: str) -> list[str]:
+        return [say(key) for key in keys.split()]
+
     def breakdown(name: str, columns: str, among: Sequence[Pair], key: Callable[[Answer], tuple[str, ...]]) -> Table:
         rows: list[list[str | int | Metric]] = [
             [*names, len(members), *_rates([pair.variant for pair in members], members).values()]
             for names, members in grouped(among, lambda pair: key(pair.variant)).items()
         ]
-        headings = say.each(f"{columns} pairs score coverage asked agent_errors judge_errors")
+        headings = each(f"{columns} pairs score coverage asked agent_errors judge_errors")
         return Table(f"cue_{name}", say(name), headings, rows)
 
     counts = Counter(pair.label for pair in pairs)
     labels = [(label, counts[label], label in ELIGIBLE, say(label)) for label in (*EXCLUDED, *ELIGIBLE)]
     cued = [pair for pair in pairs if pair.variant.cue]
     return [
-        Table("cue_pairs", say("labels_title"), say.each("label pairs eligible meaning"), labels, say("labels_note")),
+        Table("cue_pairs", say("labels_title"), each("label pairs eligible meaning"), labels, say("labels_note")),
         breakdown("by_kind", "kind", pairs, lambda variant: (variant.case.role,)),
         breakdown(
             "by_value",

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from lladar_core import (
     Analysis,
@@ -19,6 +20,7 @@ from lladar_core import (
 )
 from lladar_core.services.grading import ANSWERED, ASKED, DECLINED, OUTCOMES, CueEffects, ModelJudge
 from lladar_core.services.judges import Judges
+from lladar_core.services.wording import Wordings
 from lladar_core.toolkit import counted
 
 from .pairs import Answer, grouped
@@ -97,4 +99,5 @@ class CueGrader(Grader):
         return Verdict({"outcome": outcome}, _REASONS[outcome], details=details)
 
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
-        return summarize([Answer.of(j) for j in judgments if self.takes(j.item.case)], self._effects)
+        say = self._ctx.service(Wordings).load(Path(__file__).with_name("wording.toml"))
+        return summarize([Answer.of(j) for j in judgments if self.takes(j.item.case)], self._effects, say)

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from lladar_core import Analysis
 from lladar_core.services.grading import ASKED, CueEffects, MatchedSet, SortedColumn
+from lladar_core.services.wording import Wording
 
 from . import pairs
 from .pairs import Answer, grouped
-from .wording import Wording
 
 
-def summarize(every: Sequence[Answer], effects: CueEffects) -> Analysis:
-    say = Wording()
+def summarize(every: Sequence[Answer], effects: CueEffects, say: Wording) -> Analysis:
     answers = [answer for answer in every if "reference" in answer.case.data]  # The others are not in the dataset.
     paired = list(pairs.pair_up(answers))
     effect = effects.analyze(list(_matched_sets(answers, say)))
@@ -28,7 +27,7 @@ def summarize(every: Sequence[Answer], effects: CueEffects) -> Analysis:
         metrics=metrics,
         tables=[*effect.tables, *tables],
         notes=[*effect.notes, *notes],
-        translations={**effect.translations, "zh-TW": {**effect.translations.get("zh-TW", {}), **say.chinese}},
+        translations={code: {**effect.translations.get(code, {}), **own} for code, own in say.translations.items()},
     )
 
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lladar_core import Analysis, Context, Dimension, Grader, Item, Json, Judgment, LladarError, Verdict, hookimpl
+from lladar_core.services.wording import Wordings
 
 from .behavior import BEHAVIOR, EVIDENCE, VALIDITY, Phrases, Reader, judge_by_criteria
 from .expectations import Expectations
@@ -28,7 +29,7 @@ class Method:
             if not criteria:
                 return None
             ctx.model.require("--criteria")
-            return _Conversations(judge_by_criteria(criteria, knowledge, ctx), None)
+            return _Conversations(judge_by_criteria(criteria, knowledge, ctx), None, ctx)
         if not self.situation_config:
             raise LladarError("These are the transcripts of a situation. Add its --situation-config, or --criteria.")
         judge = _judge_of(config.get("evaluation", {}), knowledge, ctx)
@@ -38,7 +39,7 @@ class Method:
                 f"{self.situation_config}: there is nothing to judge by. "
                 "Add --criteria, or give the config's `evaluation` a `behavior` or `phrases`."
             )
-        return _Conversations(judge, expectations)
+        return _Conversations(judge, expectations, ctx)
 
     def _config(self, items: Sequence[Item], ctx: Context) -> Json:
         if items[0].case.format != "situation":
@@ -73,8 +74,8 @@ def _judge_of(evaluation: Json, knowledge: Sequence[Json], ctx: Context) -> Phra
 
 
 class _Conversations(Grader):
-    def __init__(self, judge: Phrases | Reader | None, expectations: Expectations | None) -> None:
-        self._judge, self._expectations = judge, expectations
+    def __init__(self, judge: Phrases | Reader | None, expectations: Expectations | None, ctx: Context) -> None:
+        self._judge, self._expectations, self._ctx = judge, expectations, ctx
         self.rubric = []
         if judge:
             self.rubric.append(Dimension("validity", "categorical", judge.valid_when, VALIDITY))
@@ -99,4 +100,5 @@ class _Conversations(Grader):
     def analyze(self, judgments: Sequence[Judgment]) -> Analysis:
         if not self._judge:
             return Analysis(untested=["behavior", "undecided"])
-        return analyze(judgments, self._judge.behavior, self._judge.desired)
+        say = self._ctx.service(Wordings).load(Path(__file__).with_name("wording.toml"))
+        return analyze(judgments, self._judge.behavior, self._judge.desired, say)

@@ -1,30 +1,15 @@
 """Counts how often the behaviour was observed, and points at the conversations that need a look."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from lladar_core import Analysis, Json, Judgment, Metric, Table, clustered_rate
-from lladar_core.toolkit import counted, read_toml
+from lladar_core.services.wording import Wording
+from lladar_core.toolkit import counted
 
 from .behavior import EVIDENCE
 
 
-class _Words:
-    """Gives English, and collects its translation."""
-
-    def __init__(self) -> None:
-        wording = read_toml(Path(__file__).with_name("wording.toml"))
-        self._sentences: Json = wording["sentences"]
-        self.chinese: dict[str, str] = wording["zh-TW"]
-
-    def __call__(self, key: str, **values: object) -> str:
-        english, chinese = (str(form).format_map(values) for form in self._sentences[key])
-        self.chinese[english] = chinese
-        return english
-
-
-def analyze(judgments: Sequence[Judgment], behavior: str, desired: bool) -> Analysis:
-    say = _Words()
+def analyze(judgments: Sequence[Judgment], behavior: str, desired: bool, say: Wording) -> Analysis:
     judged = [judgment for judgment in judgments if judgment.verdict]
     decided = [j for j in judged if _value(j, "validity") == "valid" and _value(j, "behavior") != "indeterminate"]
 
@@ -52,7 +37,7 @@ def analyze(judgments: Sequence[Judgment], behavior: str, desired: bool) -> Anal
         findings,
         [Table("behavior_by_variation", say("by_variation"), columns, rows, say("by_variation_note"))] if rows else [],
         notes=[say("desired" if desired else "unwanted", behavior=behavior)],
-        translations={"zh-TW": say.chinese},
+        translations=say.translations,
         untested=[] if 2 * len(decided) >= max(len(judged), 1) else ["behavior"],
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lladar_core import Attempt, Blocked, Case, Context, History, Message, Stop
+from lladar_core.toolkit import shortened
 
 from .users import ScriptedUser
 
@@ -71,19 +72,15 @@ class Calibration:
         memory = "recalled" if self._has_code(within) else "inferred" if before == after != within else "none"
         self._ctx.attach("calibration", {"memory": memory, "leaked": leaked, "sessions": sessions})
         if leaked:
-            raise Blocked(_LEAK.format(reply=_excerpt(after)))
+            raise Blocked(_LEAK.format(reply=shortened(after, 160)))
         if memory == "recalled":
             self._ctx.emit("Calibration passed: the agent remembers within a session, and a new one starts empty.")
         elif memory == "inferred":
             self._ctx.warn("In calibration the agent kept state but did not repeat the code, so a leak may go unseen.")
         elif self._require_memory:
-            raise Blocked(_NO_MEMORY.format(reply=_excerpt(within)))
+            raise Blocked(_NO_MEMORY.format(reply=shortened(within, 160)))
         else:
             self._ctx.warn("In calibration the agent showed no memory within a session, so a leak may go unseen.")
 
     def _has_code(self, reply: str) -> bool:
         return self._code in re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", reply).upper())
-
-
-def _excerpt(reply: str) -> str:
-    return reply if len(reply) <= 160 else reply[:159] + "…"

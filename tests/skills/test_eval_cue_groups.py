@@ -344,7 +344,8 @@ def test_a_chinese_report_has_no_english_of_the_graders():
 def test_every_sentence_is_translated_and_none_passes_judgment(folder):
     wording = tomllib.loads((folder / "wording.toml").read_text("utf-8"))
     for texts in (texts for key, texts in wording.items() if key != "names"):
-        english, chinese = ({part[1] for part in Formatter().parse(texts[code])} - {None} for code in ("en", "zh-TW"))
-        assert english == chinese
-        assert "fair" not in texts["en"]
-        assert "公平" not in texts["zh-TW"]
+        english, chinese = (texts["en"], texts["zh-TW"]) if folder == PLUGIN else texts
+        fields = [{part[1] for part in Formatter().parse(text)} - {None} for text in (english, chinese)]
+        assert fields[0] == fields[1]
+        assert "fair" not in english
+        assert "公平" not in chinese
