@@ -274,7 +274,8 @@ class Store:
 
 
 def new_token() -> str:
-    return secrets.token_urlsafe(24)
+    """In hex, since Base64 can begin as a vendor's key does, and would then be redacted from the printed link."""
+    return secrets.token_hex(16)
 
 
 def _save(database: sqlite3.Connection, rater: int, position: int, value: Value | None, note: str) -> None:

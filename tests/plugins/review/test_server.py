@@ -1,5 +1,6 @@
 """Who is let in, and what survives."""
 
+import base64
 import io
 import re
 import socket
@@ -24,6 +25,14 @@ def test_the_owners_pages_need_the_owners_link(review):
         assert [visitor.open(page).status_code for page in OWNERS_PAGES] == [403] * 4
     owner = review.owner()
     assert [owner.client.get(page).status_code for page in OWNERS_PAGES] == [200] * 4
+
+
+def test_a_link_is_printed_whole_though_its_random_bytes_spell_a_key(review, monkeypatch):
+    unlucky = base64.urlsafe_b64decode("hf-2yup8cmiG88u07bGyFRCZeIYiFXYj")
+    with monkeypatch.context() as patched:
+        patched.setattr("secrets.token_bytes", lambda size: unlucky)
+        review.create("--sample")
+    assert review.rater().response.status_code == 200
 
 
 @pytest.mark.parametrize("address", ["/r/guess", "/r/guess/1", "{link}/0", "{link}/7", "{link}/" + "9" * 30])
