@@ -275,7 +275,7 @@ class Store:
 
 def new_token() -> str:
     """In hex, since Base64 can begin as a vendor's key does, and would then be redacted from the printed link."""
-    return secrets.token_hex(16)
+    return secrets.token_hex(24)
 
 
 def _save(database: sqlite3.Connection, rater: int, position: int, value: Value | None, note: str) -> None:
