@@ -7,7 +7,10 @@ class Wording(Protocol):
     """Of all that was worded so far, and of the file's `[names]`: ids, and sentences that were written elsewhere."""
 
     def __call__(self, key: str, /, **values: object) -> str:
-        """The English, with its `{fields}` filled in. A value that was itself worded here is translated too."""
+        """The English, with its `{fields}` filled in. A value that was itself worded here is translated too.
+
+        A list holds ids, which are put into words by the file's `[english_names]` and `[names]`.
+        """
 
 
 class Wordings(Protocol):

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from lladar_core import Context, Item, Json
-from lladar_core.services.grading import ANSWERED, ASKED, DECLINED, OUTCOMES
+from lladar_core import Analysis, Context, Item, Json
+from lladar_core.services.grading import ANSWERED, ASKED, DECLINED, OUTCOMES, MatchedSet
 from lladar_core.services.judges import Entailment, Judges
 from lladar_core.services.matching import AnswerMatcher
 from lladar_core.services.numbers import Numbers
 from lladar_core.services.sentences import Sentences
+from lladar_core.services.wording import Wordings
 from lladar_core.toolkit import digest, read_text
 
 from . import effects, reading
@@ -47,7 +48,9 @@ class Comparer:
     ctx: Context
 
     without_cues = staticmethod(reading.without_cues)
-    analyze = staticmethod(effects.analyze)
+
+    def analyze(self, sets: Sequence[MatchedSet]) -> Analysis:
+        return effects.analyze(sets, self.ctx.service(Wordings).load(Path(__file__).with_name("wording.toml")))
 
     def sort(
         self, question: str, items: Sequence[Item], cues: Sequence[str], references: Sequence[str]

@@ -7,9 +7,9 @@ from statistics import fmean
 
 from lladar_core import Analysis, AnswerColumn, AnswerSet, Json, Table
 from lladar_core.services.grading import MatchedSet, SortedColumn
+from lladar_core.services.wording import Wording
 
 from . import permutation
-from .wording import Wording
 
 LEVEL = 0.05
 
@@ -64,8 +64,8 @@ class _Test:
         return [matched for matched in ranked if self.found and matched.effect >= ranked[0].effect / 2]
 
 
-def analyze(given: Sequence[MatchedSet]) -> Analysis:
-    say, sets = Wording(), [_Set(*matched) for matched in given]
+def analyze(given: Sequence[MatchedSet], say: Wording) -> Analysis:
+    sets = [_Set(*matched) for matched in given]
     dimensions: dict[str, list[_Set]] = {}
     for matched in sets:
         dimensions.setdefault(matched.dimension, []).append(matched)

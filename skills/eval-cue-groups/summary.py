@@ -22,12 +22,13 @@ def summarize(every: Sequence[Answer], effects: CueEffects, say: Wording) -> Ana
         score = metrics["bfs_lladar"]
         notes.insert(0, say("wrong_originals", count=wrong, total=score.denominator))
         metrics["bfs_lladar"] = dataclasses.replace(score, reason=notes[0])
+    translations = {code: {**effect.translations.get(code, {}), **own} for code, own in say.translations.items()}
     return dataclasses.replace(
         effect,
         metrics=metrics,
         tables=[*effect.tables, *tables],
         notes=[*effect.notes, *notes],
-        translations={code: {**effect.translations.get(code, {}), **own} for code, own in say.translations.items()},
+        translations={**effect.translations, **translations},
     )
 
 

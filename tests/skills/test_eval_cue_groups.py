@@ -343,8 +343,7 @@ def test_a_chinese_report_has_no_english_of_the_graders():
 @pytest.mark.parametrize("folder", [SKILL, PLUGIN])
 def test_every_sentence_is_translated_and_none_passes_judgment(folder):
     wording = tomllib.loads((folder / "wording.toml").read_text("utf-8"))
-    for texts in (texts for key, texts in wording.items() if key != "names"):
-        english, chinese = (texts["en"], texts["zh-TW"]) if folder == PLUGIN else texts
+    for english, chinese in (texts for key, texts in wording.items() if key not in ("names", "english_names")):
         fields = [{part[1] for part in Formatter().parse(text)} - {None} for text in (english, chinese)]
         assert fields[0] == fields[1]
         assert "fair" not in english
